@@ -1,0 +1,157 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/vktensor/vktensor/internal/launch"
+	"github.com/vktensor/vktensor/vk"
+)
+
+// maxPlans bounds the plan cache, which starts again when full.
+const maxPlans = 4096
+
+// placement is all that a plan may know of where its tensors lie.
+type placement struct {
+	residues [launch.MaxTensors]uint8 // bytes from each tensor's base to its first element
+	aliased  bool
+}
+
+type planKey struct {
+	work   *launch.Work
+	site   *step // for work that is not Fixed, the recorded step that fixes its layouts
+	target *launch.Target
+	placement
+}
+
+// compiled is a plan, and a pipeline for each of its steps.
+type compiled struct {
+	*launch.Plan
+	pipelines []*vk.Pipeline
+}
+
+// pipeline is ready once done is closed.
+type pipeline struct {
+	done     chan struct{}
+	compiled *vk.Pipeline
+	err      error
+}
+
+func (v *view) firstByte() int { return v.layout.Offset() * v.dtype.Size() }
+
+func placementOf(roles *launch.Roles, views []*view) (p placement) {
+	for i, v := range views {
+		if v == nil {
+			continue
+		}
+		p.residues[i] = uint8(v.firstByte() % launch.BaseAlignment)
+		if roles.Written>>i&1 == 0 {
+			continue
+		}
+		for j, other := range views {
+			if j == i || other == nil || other.storage != v.storage {
+				continue
+			}
+			same := roles.InPlace>>j&1 != 0 && other.layout.Offset() == v.layout.Offset() && (roles.Fixed || other.layout == v.layout)
+			low, high := v.layout.Span()
+			otherLow, otherHigh := other.layout.Span()
+			p.aliased = p.aliased || !same && max(low, otherLow) < min(high, otherHigh)
+		}
+	}
+	return p
+}
+
+// resolve returns the compiled plan for a key. The caller holds mu, which resolve
+// gives up while it plans and compiles, so that other goroutines' work goes on.
+func (e *Engine) resolve(ctx context.Context, key planKey, views []*view) (*compiled, error) {
+	if c := e.plans[key]; c != nil {
+		return c, nil
+	}
+	request := launch.Request{Target: key.target, Aliased: key.aliased, Operands: make([]launch.Operand, len(views))}
+	for i, v := range views {
+		if v != nil {
+			request.Operands[i] = launch.Operand{DType: v.dtype, Layout: v.layout.WithOffset(int(key.residues[i]) / v.dtype.Size())}
+		}
+	}
+	e.stats.Plans++
+	e.mu.Unlock()
+	c, err := e.compile(ctx, key.work, request)
+	e.mu.Lock()
+	if e.failure != nil {
+		return nil, e.failure
+	}
+	if err == nil && (key.work.Roles().Fixed || key.site != nil) {
+		if len(e.plans) >= maxPlans {
+			clear(e.plans)
+		}
+		e.plans[key] = c
+	}
+	return c, err
+}
+
+func (e *Engine) compile(ctx context.Context, work *launch.Work, request launch.Request) (*compiled, error) {
+	plan, err := work.Plan(request)
+	if err != nil {
+		return nil, public(err)
+	}
+	started := make([]*pipeline, len(plan.Steps))
+	for i, step := range plan.Steps {
+		if started[i], err = e.startPipeline(step.Kernel); err != nil {
+			return nil, err
+		}
+	}
+	c := &compiled{plan, make([]*vk.Pipeline, len(started))}
+	for i, p := range started {
+		select {
+		case <-p.done:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+		if c.pipelines[i] = p.compiled; p.err != nil {
+			return nil, p.err
+		}
+	}
+	return c, nil
+}
+
+// startPipeline compiles each kernel once, in a goroutine, so that a cancelled caller need not stay for it.
+func (e *Engine) startPipeline(k *launch.Kernel) (*pipeline, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if p := e.pipelines[k]; p != nil || e.failure != nil {
+		return p, e.failure
+	}
+	p := &pipeline{done: make(chan struct{})}
+	e.pipelines[k] = p
+	e.busy.Go(func() {
+		defer close(p.done)
+		made, err := e.newPipeline(k)
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		if p.compiled = made; err == nil {
+			return
+		}
+		delete(e.pipelines, k) // a later call may succeed
+		p.err = fmt.Errorf("compiling %s: %w", k.Name, public(err))
+		if errors.Is(err, vk.ErrDeviceLost) {
+			p.err = e.lose(err)
+		}
+	})
+	return p, nil
+}
+
+func (e *Engine) newPipeline(k *launch.Kernel) (*vk.Pipeline, error) {
+	start := time.Now()
+	info := vk.PipelineInfo{
+		Code: k.Module.Code, Constants: k.Constants, PushBytes: (k.Module.Push.Size + 3) &^ 3,
+		FixedSubgroups: k.FixedSubgroups, Statistics: e.settings.Statistics,
+	}
+	info.Buffers, info.UniformBytes = k.Buffers()
+	p, err := e.device.NewPipeline(info, e.cache)
+	if err == nil {
+		e.log.Debug("pipeline compiled", "kernel", k, "took", time.Since(start), "statistics", p.Statistics())
+	}
+	return p, err
+}

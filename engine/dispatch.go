@@ -1,0 +1,149 @@
+package engine
+
+import (
+	"fmt"
+
+	"github.com/vktensor/vktensor/internal/fault"
+	"github.com/vktensor/vktensor/internal/launch"
+	"github.com/vktensor/vktensor/tensor"
+	"github.com/vktensor/vktensor/vk"
+)
+
+// Work is something to run on tensors: one of package ops's operations, or a
+// call of a user's shader from [Kernel.Work]. It may be dispatched many times.
+type Work launch.Work
+
+// Dispatch queues work on the given tensors, after all earlier work that touches
+// the same bytes. It queues all of the work or, with an error, none of it.
+func (s *Stream) Dispatch(w *Work, tensors ...*Tensor) error {
+	work := (*launch.Work)(w)
+	if work == nil || work.Roles().Name == "" {
+		return fault.New(ErrArgument, "the work is nil")
+	}
+	if err := s.dispatch(work, tensors); err != nil {
+		return fmt.Errorf("%s: %w", work.Roles().Name, err)
+	}
+	return nil
+}
+
+func (s *Stream) dispatch(work *launch.Work, tensors []*Tensor) error {
+	if len(tensors) > launch.MaxTensors {
+		return fault.New(ErrKernel, "%d tensors were given; the most is %d", len(tensors), launch.MaxTensors)
+	}
+	if err := s.lock(); err != nil {
+		return err
+	}
+	e, roles := s.engine, work.Roles()
+	defer e.mu.Unlock()
+	if err := s.allUsable(tensors); err != nil {
+		return err
+	}
+	var room [launch.MaxTensors]*view
+	views := room[:len(tensors)]
+	for i, t := range tensors {
+		if t == nil {
+			continue
+		}
+		if views[i] = &t.view; roles.Written>>i&1 != 0 && t.layout.IsBroadcast() {
+			return fault.New(tensor.ErrShape, "cannot write to the broadcast view %v: its elements overlap", t.layout)
+		}
+	}
+	key := planKey{work: work, target: s.target, placement: placementOf(roles, views)}
+	c, err := e.resolve(s.ctx, key, views)
+	if err != nil {
+		return err
+	}
+	if s.recording != nil {
+		return s.record(key, c, tensors)
+	}
+	return s.admit(c.Scratch, tensors, func(scratch []region) error {
+		t := s.startTiming(roles.Name, c.Choice)
+		s.enqueue(c, roles, views, scratch)
+		s.endTiming(t)
+		return nil
+	})
+}
+
+// allUsable checks the stream and each tensor that is not nil. The caller holds mu.
+func (s *Stream) allUsable(tensors []*Tensor) error {
+	for _, t := range tensors {
+		if t != nil {
+			if err := s.usable(t); err != nil {
+				return err
+			}
+		}
+	}
+	return s.check()
+}
+
+// admit waits for room in the queue and for scratch memory, and then calls queue,
+// with the tensors known to be alive. The caller holds mu, which waiting gives up.
+func (s *Stream) admit(scratchBytes []int, tensors []*Tensor, queue func(scratch []region) error) error {
+	e := s.engine
+	if err := e.throttle(s.ctx); err != nil {
+		return err
+	}
+	scratch := make([]region, len(scratchBytes))
+	defer func() {
+		for _, r := range scratch {
+			e.memory.release(r)
+		}
+	}()
+	for i, size := range scratchBytes {
+		var err error
+		if scratch[i], err = e.allocate(s.ctx, size); err != nil {
+			return fmt.Errorf("allocating a temporary: %w", err)
+		}
+	}
+	if err := s.allUsable(tensors); err != nil {
+		return err
+	}
+	if err := queue(scratch); err != nil {
+		return err
+	}
+	return e.failure
+}
+
+// enqueue appends a plan's dispatches to the queue. The caller holds mu, which enqueue keeps.
+func (s *Stream) enqueue(c *compiled, roles *launch.Roles, views []*view, scratch []region) {
+	e := s.engine
+	if s.settings.Observe != nil {
+		s.settings.Observe(c.Plan)
+	}
+	replaces := func(i int, v *view) bool {
+		return roles.Replaced>>i&1 != 0 && v.layout.Count()*v.dtype.Size() == v.storage.bytes
+	}
+	for i, v := range views {
+		if v != nil && v.storage.blank && !replaces(i, v) {
+			v.storage.prepare(s)
+		}
+	}
+	for _, v := range views {
+		if v != nil {
+			v.storage.blank = false
+		}
+	}
+
+	var ranges [vk.MaxBuffers]vk.Range
+	var room [vk.MaxBuffers]access
+	for i := range c.Steps {
+		step, touched := &c.Steps[i], room[:0]
+		for j, b := range step.Bindings {
+			r := e.spare
+			if b.Slot >= launch.Scratch {
+				r = scratch[b.Slot-launch.Scratch].cut(b.Offset, b.Size)
+			} else if b.Slot != launch.None {
+				v := views[b.Slot]
+				r = v.storage.cut(v.firstByte()&-launch.BaseAlignment+b.Offset, b.Size)
+			}
+			if ranges[j] = r.onDevice(); b.Slot != launch.None {
+				touched = append(touched, access{r, b.Written})
+			}
+		}
+		e.makeRoom(step.Cost, s.target.Limits.Cost)
+		e.order(touched...)
+		e.open.commands.Dispatch(c.pipelines[i], step.Groups, ranges[:len(step.Bindings)], step.Push, step.Uniform)
+		e.stats.Dispatches++
+		s.last = e.open.serial
+	}
+}

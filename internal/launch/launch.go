@@ -1,0 +1,90 @@
+// Package launch is the contract between planning and running: what a device
+// can do (Target), what an operation asks for (Work), and the dispatches that
+// result (Plan). It is plain data, with no device behind it.
+package launch
+
+import (
+	"fmt"
+
+	"github.com/vktensor/vktensor/tensor"
+)
+
+// BaseAlignment is that of every allocation, and the largest that Vulkan lets a
+// driver demand of a descriptor. A tensor's base is the multiple of it at or
+// below its first element. Plans count from bases, so they serve at any address.
+const BaseAlignment = 256
+
+// MaxTensors is the most that one Work takes.
+const MaxTensors = 12
+
+// Slot names the memory behind a binding: one of the call's tensors, by index, or one of these.
+type Slot int
+
+// The slots that are not tensors.
+const (
+	None    Slot = -1         // nothing: the kernel does not touch the binding
+	Scratch Slot = MaxTensors // and upward: the plan's temporary buffers
+)
+
+// Binding is a range of bytes, counted from a slot's base.
+type Binding struct {
+	Slot         Slot
+	Offset, Size int
+	Written      bool
+}
+
+// Step is one dispatch.
+type Step struct {
+	Kernel        *Kernel
+	Groups        [3]uint32
+	Bindings      []Binding
+	Push, Uniform []uint32
+	Cost          int          // in multiply-adds, or their equivalent in time
+	Note          fmt.Stringer // the axes, for people; may be nil
+}
+
+// Plan is the dispatches of one operation, in order.
+type Plan struct {
+	Steps   []Step
+	Scratch []int // bytes
+	// Class is the kind of problem that the main kernel was chosen for, and Choice that kernel.
+	Class, Choice string
+}
+
+// Operand is a tensor as a planner sees it. The layout's offset counts from the base.
+type Operand struct {
+	DType  tensor.DType // 0 if the call gave nil
+	Layout tensor.Layout
+}
+
+// Request is what may differ between two runs of one Work.
+type Request struct {
+	Target   *Target
+	Operands []Operand
+	Aliased  bool // an output overlaps another tensor, other than as Roles.InPlace allows
+}
+
+// Roles says what a Work does with its tensors. The sets have a bit for each index.
+type Roles struct {
+	Name     string
+	Written  uint16
+	Replaced uint16 // written in full, and not read through that slot
+	InPlace  uint16 // inputs that may start at the same element as output 0
+	// Fixed promises that every call has the same types, shapes and strides, so that plans can be kept.
+	Fixed bool
+}
+
+// Work is an operation, validated but not yet planned.
+type Work struct {
+	roles Roles
+	plan  func(Request) (*Plan, error)
+}
+
+// NewWork returns a Work that plan plans. It may be called from several goroutines.
+func NewWork(roles Roles, plan func(Request) (*Plan, error)) *Work { return &Work{roles, plan} }
+
+// Roles returns what NewWork was given.
+func (w *Work) Roles() *Roles { return &w.roles }
+
+// Plan plans the work.
+func (w *Work) Plan(r Request) (*Plan, error) { return w.plan(r) }

@@ -1,0 +1,43 @@
+package launch
+
+import (
+	"errors"
+
+	"github.com/vktensor/vktensor/tensor"
+)
+
+// ErrLimit is wrapped by errors about work that no splitting can fit on the device.
+var ErrLimit = errors.New("beyond the device's limits")
+
+// Target is everything about a device that planning depends on. It is not changed once in use.
+type Target struct {
+	Device   string // its name and driver
+	CPU      bool
+	Extended bool // runs the EXTENDED builds of the shaders
+	Cores    int  // workgroups that run side by side, at one to a multiprocessor
+	Subgroup int
+	Threads  int // in a workgroup
+	Shared   int // bytes
+	// Fragments gives the M, N and K of the cooperative matrices for each type that has them.
+	Fragments map[tensor.DType][3]int
+	Limits    Limits
+	Tuned     map[string]string // the kernel for each class of problem, from a profile
+	Force     Force
+}
+
+// Limits are the bounds that the splitter keeps every dispatch within.
+type Limits struct {
+	Range     int // bytes in one descriptor
+	Alignment int // of a descriptor's offset
+	Groups    [3]int
+	Index     int // elements in one dispatch
+	Loop      int // terms of a sum in one dispatch
+	Cost      int // of one submission
+}
+
+// Force overrides the choice of the main kernel, wherever the named one can run.
+type Force struct {
+	Kernel    string
+	Constants map[string]int // replace the values in the kernel's row
+	Shader    *Shader        // replaces the kernel's SPIR-V
+}

@@ -1,0 +1,88 @@
+package plan
+
+import (
+	"math"
+
+	"github.com/vktensor/vktensor/internal/launch"
+)
+
+// Activation is a function applied to each result, numbered as in finish.glsl.
+type Activation uint8
+
+// The activations.
+const (
+	Identity Activation = iota
+	ReLU
+	Clamp
+	Sigmoid
+	Tanh
+	SiLU
+	GELU
+)
+
+// Rounding takes a real value to an integer, numbered as in finish.glsl.
+type Rounding uint8
+
+// The roundings.
+const (
+	HalfEven Rounding = iota
+	HalfUp
+	TowardZero
+)
+
+// Quantization maps an integer q to Scale × (q - Zero). The zero value means none.
+type Quantization struct {
+	Scale float64
+	Zero  int
+}
+
+// Finish takes a real result to an element of the output.
+type Finish struct {
+	Activation Activation
+	Low, High  float64 // for Clamp
+	Rounding   Rounding
+	Saturate   bool
+	Quantize   Quantization
+}
+
+// keepsIntegers reports whether the finish can be done in exact integers.
+func (f *Finish) keepsIntegers() bool { return f.Activation <= Clamp && f.Quantize.Scale == 0 }
+
+// describe sets the constants of finish.glsl.
+func (f *Finish) describe(c launch.Constants) {
+	c["ACTIVATION"], c["ROUNDING"] = int(f.Activation), int(f.Rounding)
+	c["SATURATE"], c["QUANTIZE"] = launch.Flag(f.Saturate), launch.Flag(f.Quantize.Scale != 0)
+}
+
+func (f *Finish) spillInto(d *dispatch) {
+	if f.Activation == Clamp {
+		low, high := f.round(f.Low), f.round(f.High)
+		d.spill.Low, d.spill.High, d.spilled = float32(f.Low), float32(f.High), true
+		d.spill.LowWord, d.spill.LowTop, d.spill.HighWord, d.spill.HighTop = int32(low), int32(low>>32), int32(high), int32(high>>32)
+	}
+	if q := f.Quantize; q.Scale != 0 {
+		d.spill.InverseScaleOut, d.spill.ZeroOut, d.spilled = float32(1/q.Scale), int32(q.Zero), true
+	}
+}
+
+// round rounds a clamp bound. No product of two i32 passes 2^62.
+func (f *Finish) round(x float64) int64 {
+	x = min(max(x, -1<<62), 1<<62)
+	switch f.Rounding {
+	case TowardZero:
+		return int64(x)
+	case HalfUp:
+		return int64(math.Floor(x)) + int64(launch.Flag(x-math.Floor(x) >= 0.5))
+	}
+	return int64(math.RoundToEven(x))
+}
+
+func isInt32(x float64) bool { return x == math.Trunc(x) && x >= math.MinInt32 && x <= math.MaxInt32 }
+
+// word returns x's bits as an i32 if exact, and otherwise as an f32.
+func word(x float64, exact bool) uint32 {
+	if exact {
+		return uint32(int32(x))
+	}
+	return math.Float32bits(float32(x))
+}

@@ -1,0 +1,51 @@
+// A product in register tiles of TM rows by one run, read straight from memory, with no barriers.
+// It takes any strides, and serves few rows by a wide matrix, small matrices, and CPU drivers.
+#version 450
+#extension GL_GOOGLE_include_directive : require
+#include "include/common.glsl"
+#include "include/product.glsl"
+
+layout(constant_id = 20) const int TM = 4;
+layout(constant_id = 21) const int UNROLL = 4;        // steps of k in flight
+layout(constant_id = 22) const bool A_VECTOR = false; // A is read in aligned quads along k
+layout(constant_id = 23) const int ACCESS_B = STRIDED;
+// A workgroup takes one tile, a run to each thread. A CPU driver then sees that all
+// lanes want the same element of A, and loads it once.
+layout(constant_id = 24) const bool SHARED_ROWS = false;
+
+uvec4 sums[TM][QUADS];
+int aRows[TM], bColumn, valid;
+
+void accumulate(int k, int steps, bool quads) {
+    uvec4 a[TM];
+    UNROLLED(u, steps) {
+        uvec4 b[QUADS];
+        if (TYPE_B != ABSENT) bRun(ACCESS_B, bColumn + (k + u) * p.bK, p.bN, valid, b);
+        UNROLLED(i, TM) {
+            if (TYPE_A == ABSENT) a[i] = aFactor(uvec4(0));
+            else if (!quads) a[i] = aFactor(uvec4(aOne(aRows[i] + (k + u) * p.aK)));
+            else if (u % 4 == 0) a[i] = aFactor(aQuad(aRows[i] + k + u));
+            UNROLLED(q, QUADS) sums[i][q] = addProduct(sums[i][q], a[i][u % 4], bFactor(b[q]));
+        }
+    }
+}
+
+void main() {
+    uint item = SHARED_ROWS ? groupIndex() : groupIndex() * THREADS + gl_LocalInvocationIndex;
+    if (item >= p.items) return;
+    ivec2 tile = SHARED_ROWS ? locateBanded(item, 16) : locateTile(item);
+    int m = tile.x * TM, n = (SHARED_ROWS ? tile.y * THREADS + int(gl_LocalInvocationIndex) : tile.y) * RUN;
+    int inside = min(n, (p.n - 1) & -RUN);
+    valid = min(RUN, p.n - inside);
+    bColumn = at[B] + inside * p.bN;
+    UNROLLED(i, TM) {
+        aRows[i] = at[A] + min(m + i, p.m - 1) * p.aM;
+        UNROLLED(q, QUADS) sums[i][q] = uvec4(EMPTY_SUM);
+    }
+
+    int k = 0;
+    for (; k + UNROLL <= p.k; k += UNROLL) accumulate(k, UNROLL, A_VECTOR);
+    if (UNROLL > 1) for (; k < p.k; k++) accumulate(k, 1, false);
+
+    UNROLLED(i, TM) emit(m + i, n, sums[i]);
+}

@@ -1,0 +1,94 @@
+// Many tiny products to a workgroup. Axis 0 holds p.m matrices, which follow one another without
+// gaps in the output and in each DENSE operand; any other operand is one matrix shared by all.
+// Whole blocks pass through shared memory, so memory sees only aligned quads, whatever the sizes.
+#version 450
+#extension GL_GOOGLE_include_directive : require
+#include "include/common.glsl"
+#include "include/product.glsl"
+
+layout(constant_id = 20) const int M = 3;
+layout(constant_id = 21) const int N = 3;
+layout(constant_id = 22) const int K = 3;
+layout(constant_id = 23) const int ITEMS = 64; // matrices in a workgroup
+layout(constant_id = 24) const int TM = 1;     // a thread's tile
+layout(constant_id = 25) const int TN = 3;
+layout(constant_id = 26) const bool A_DENSE = true;
+layout(constant_id = 27) const bool B_DENSE = true;
+layout(constant_id = 28) const bool A_TRANSPOSED = false;
+layout(constant_id = 29) const bool B_TRANSPOSED = false;
+
+// A spare word after every 32 spreads strides that are powers of two over the banks.
+#define PADDED(i) ((i) + (i) / 32)
+
+#define NAME a
+#define OPERAND A
+#define SIZE (M * K)
+#define WIDTH K
+#define STRIDE_ROW p.aM
+#define STRIDE_COLUMN p.aK
+#define DENSE A_DENSE
+#include "include/small_block.glsl"
+#define NAME b
+#define OPERAND B
+#define SIZE (K * N)
+#define WIDTH N
+#define STRIDE_ROW p.bK
+#define STRIDE_COLUMN p.bN
+#define DENSE B_DENSE
+#include "include/small_block.glsl"
+
+const int OUT_QUADS = CEIL_DIV(ITEMS * M * N + 3, 4), TILES_N = CEIL_DIV(N, TN), TILES = CEIL_DIV(M, TM) * TILES_N;
+shared uint outBlock[PADDED(4 * OUT_QUADS)];
+
+void multiply(uint item, uint m, uint n) {
+    uint sums[TM][TN], b[TN];
+    UNROLLED(i, TM) UNROLLED(j, TN) sums[i][j] = 0;
+    UNROLLED(k, K) {
+        UNROLLED(j, TN) {
+            uint column = N % TN == 0 ? n + j : min(n + j, N - 1);
+            b[j] = bElement(item, B_TRANSPOSED ? column * K + k : k * N + column);
+        }
+        UNROLLED(i, TM) {
+            uint row = M % TM == 0 ? m + i : min(m + i, M - 1), a = aElement(item, A_TRANSPOSED ? k * M + row : row * K + k);
+            UNROLLED(j, TN) sums[i][j] = addProduct(sums[i][j], a, b[j]);
+        }
+    }
+    UNROLLED(i, TM) UNROLLED(j, TN) {
+        uint place = (at[OUT] & 3) + (item * M + m + i) * N + n + j;
+        if ((M % TM == 0 || m + i < M) && (N % TN == 0 || n + j < N)) outBlock[PADDED(place)] = sums[i][j];
+    }
+}
+
+// store finishes one aligned quad of the block, which holds total elements.
+void store(uint quad, int total) {
+    int first = 4 * int(quad) - (at[OUT] & 3);
+    if (first >= total) return;
+    uvec4 values;
+    UNROLLED(e, 4) {
+        uint element = clamp(first + e, 0, total - 1);
+        int base[MAX_OPERANDS] = at;
+        advance(0, int(element / (M * N)), base);
+        values[e] = epilogue(outBlock[PADDED(4 * quad) + e], base, int(element / N % M), int(element % N));
+    }
+    if (first >= 0 && first + 4 <= total) storeQuad(at[OUT] + first, values);
+    else UNROLLED(e, 4) if (uint(first + e) < total) storeOne(at[OUT] + first + e, values[e]);
+}
+
+void main() {
+    uint group = groupIndex();
+    if (group >= p.items) return;
+    int first = peel(0, group) * ITEMS, count = min(ITEMS, p.m - first);
+    locateBatch(1, group);
+    advance(0, first, at);
+
+    aFetch(count);
+    bFetch(count);
+    aStash();
+    bStash();
+    barrier();
+    for (uint tile = gl_LocalInvocationIndex; tile < count * TILES; tile += THREADS) {
+        multiply(tile / TILES, tile % TILES / TILES_N * TM, tile % TILES_N * TN);
+    }
+    barrier();
+    UNROLLED(i, CEIL_DIV(OUT_QUADS, THREADS)) store(gl_LocalInvocationIndex + i * THREADS, count * M * N);
+}

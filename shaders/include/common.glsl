@@ -1,0 +1,81 @@
+// What every kernel starts with: element types, the workgroup, and the spill block.
+//
+// In registers every element is a uint: the bits of an f32 for the float types,
+// and of an i32 for the integer types. Types are specialization constants, so
+// one module serves them all and the driver removes the branches.
+//
+// EXTENDED builds may use 8- and 16-bit stores, native f16 and subgroup shuffles.
+// The others need only Vulkan 1.1.
+#extension GL_EXT_control_flow_attributes : require
+#ifdef EXTENDED
+#extension GL_EXT_shader_16bit_storage : require
+#extension GL_EXT_shader_8bit_storage : require
+#extension GL_EXT_shader_explicit_arithmetic_types : require
+#extension GL_EXT_spirv_intrinsics : require
+#extension GL_KHR_shader_subgroup_basic : require
+#extension GL_KHR_shader_subgroup_shuffle : require
+// RoundingModeRTE for 16 bits: without it a driver may truncate.
+spirv_execution_mode(capabilities = [4467], 4462, 16);
+#endif
+
+#define JOIN_(a, b) a##b
+#define JOIN(a, b) JOIN_(a, b)
+#define UNROLLED(i, n) [[unroll]] for (int i = 0; i < (n); i++)
+#define CEIL_DIV(a, b) (((a) + (b) - 1) / (b))
+#define LARGER(a, b) ((a) > (b) ? (a) : (b))
+
+// The values of tensor.DType.
+const int ABSENT = 0, F32 = 1, F16 = 2, BF16 = 3, I32 = 4, I16 = 5, I8 = 6, U8 = 7;
+#define IS_FLOAT(type) ((type) >= F32 && (type) <= BF16)
+#define BYTES(type) ((type) >= I8 ? 1 : ((type) == F16 || (type) == BF16 || (type) == I16) ? 2 : 4)
+
+// How a run of consecutive coordinates lies in memory.
+const int STRIDED = 0;  // any stride
+const int ALIGNED = 1;  // stride 1, starting at a multiple of its length
+const int SHIFTED = 2;  // stride 1, starting anywhere
+const int REPEATED = 3; // stride 0
+
+layout(local_size_x_id = 0) in;
+layout(constant_id = 0) const int THREADS = 64;
+layout(constant_id = 1) const int QUADS = 1; // a run is this many times four elements
+const int RUN = 4 * QUADS;
+
+// Parameters that few calls need, and the end of an axis table too long for the push constants.
+layout(binding = 15, std140) uniform Spill {
+    float low, high;                        // clamp bounds
+    int lowWord, lowTop, highWord, highTop; // the same, rounded to 64-bit integers
+    float scaleA, scaleB, inverseScaleOut;
+    int zeroA, zeroB, zeroOut;
+    int rowScaleAt, rowScaleM, rowScaleN, pad0;
+    int columnScaleAt, columnScaleM, columnScaleN, pad1;
+    uvec4 axes[20];
+} spill;
+
+// Grids fold into two dimensions, since most drivers stop at 65,535 groups in one.
+uint groupIndex() { return gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x; }
+
+#define asFloat uintBitsToFloat
+#define asBits floatBitsToUint
+
+// Drivers may fold isnan and isinf away; they leave tests of the bits alone.
+bool isNaN(float x) { return (asBits(x) & 0x7fffffffu) > 0x7f800000u; }
+const uint MINUS_INFINITY = 0xff800000u;
+
+// widen returns the element in the given place of a word.
+uint widen(int type, uint word, int place) {
+    if (type == F16) return asBits(unpackHalf2x16(word >> (16 * place)).x);
+    if (type == BF16) return place == 0 ? word << 16 : word & 0xffff0000u;
+    if (type == I16) return uint(bitfieldExtract(int(word), 16 * place, 16));
+    if (type == I8) return uint(bitfieldExtract(int(word), 8 * place, 8));
+    if (type == U8) return bitfieldExtract(word, 8 * place, 8);
+    return word;
+}
+
+// widenQuad returns the four narrow elements that start at words.x.
+uvec4 widenQuad(int type, uvec2 words) {
+    if (type == F16) return asBits(vec4(unpackHalf2x16(words.x), unpackHalf2x16(words.y)));
+    if (BYTES(type) == 2) return uvec4(widen(type, words.x, 0), widen(type, words.x, 1), widen(type, words.y, 0), widen(type, words.y, 1));
+    return uvec4(widen(type, words.x, 0), widen(type, words.x, 1), widen(type, words.x, 2), widen(type, words.x, 3));
+}
+
+float toReal(int type, uint value) { return IS_FLOAT(type) ? asFloat(value) : float(int(value)); }

@@ -1,0 +1,78 @@
+// From a real value to an element of the output: activation, quantising, rounding and overflow.
+const int IDENTITY = 0, RELU = 1, CLAMP = 2, SIGMOID = 3, TANH = 4, SILU = 5, GELU = 6;
+const int HALF_EVEN = 0, HALF_UP = 1, TOWARD_ZERO = 2;
+
+layout(constant_id = 5) const int ACTIVATION = IDENTITY;
+layout(constant_id = 6) const int ROUNDING = HALF_EVEN;
+layout(constant_id = 7) const bool SATURATE = false;
+layout(constant_id = 8) const bool QUANTIZE = false;
+
+const int LOWEST = TYPE_OUT == U8 ? 0 : TYPE_OUT == I8 ? -128 : TYPE_OUT == I16 ? -32768 : -2147483647 - 1;
+const int HIGHEST = TYPE_OUT == U8 ? 255 : -(LOWEST + 1);
+
+// Each form takes exp only of values at or below 0, so nothing overflows.
+float sigmoid(float x) {
+    float e = exp(-min(abs(x), 104.0));
+    return (x < 0 ? e : 1.0) / (1 + e);
+}
+
+float hyperbolicTangent(float x) {
+    float e = exp(-2 * min(abs(x), 20.0)), xx = x * x;
+    // Near 0, 1 - e cancels; the Taylor series does not.
+    if (abs(x) < 0.25) return x + x * xx * (-1.0 / 3 + xx * (2.0 / 15 + xx * (-17.0 / 315 + xx * 62.0 / 2835)));
+    return sign(x) * (1 - e) / (1 + e);
+}
+
+// The normal distribution function, by Abramowitz and Stegun's formula 7.1.26 for erf.
+float normalBelow(float x) {
+    float z = min(abs(x), 16.0) * 0.70710678, t = 1 / (1 + 0.3275911 * z);
+    float tail = 0.5 * exp(-z * z) * t * (0.254829592 + t * (-0.284496736 + t * (1.421413741 + t * (-1.453152027 + t * 1.061405429))));
+    return x < 0 ? tail : 1 - tail;
+}
+
+float activate(float x) {
+    if (ACTIVATION == IDENTITY) return x;
+    float y;
+    if (ACTIVATION == RELU) y = max(x, 0);
+    if (ACTIVATION == CLAMP) y = min(max(x, spill.low), spill.high);
+    if (ACTIVATION == SIGMOID) y = sigmoid(x);
+    if (ACTIVATION == TANH) y = hyperbolicTangent(x);
+    if (ACTIVATION == SILU) y = max(x, -104.0) * sigmoid(x);
+    if (ACTIVATION == GELU) y = max(x, -16.0) * normalBelow(x);
+    return isNaN(x) ? x : y;
+}
+
+float roundToWhole(float x) {
+    if (ROUNDING == TOWARD_ZERO) return trunc(x);
+    if (ROUNDING == HALF_EVEN) return roundEven(x);
+    float below = floor(x); // floor(x + 0.5) would round twice
+    return x - below >= 0.5 ? below + 1 : below;
+}
+
+uint finishReal(float x) {
+    x = activate(x);
+    if (IS_FLOAT(TYPE_OUT)) return asBits(x);
+    if (QUANTIZE) x *= spill.inverseScaleOut;
+    float whole = isNaN(x) ? 0 : roundToWhole(x);
+    if (QUANTIZE) whole += float(spill.zeroOut);
+    if (SATURATE) return whole >= 2147483648.0 ? uint(HIGHEST) : uint(clamp(int(max(whole, -2147483648.0)), LOWEST, HIGHEST));
+    // From 2^56 up, infinity included, every f32 is a multiple of 2^32.
+    float size = min(abs(whole), 72057594037927936.0);
+    uint low = uint(size - 4294967296.0 * floor(size / 4294967296.0));
+    return whole < 0 ? -low : low;
+}
+
+// 64-bit integers are (low word, high word), since SwiftShader has no such type.
+bool isLess(ivec2 a, ivec2 b) { return a.y < b.y || a.y == b.y && uint(a.x) < uint(b.x); }
+ivec2 extend(int x) { return ivec2(x, x >> 31); }
+
+// Rounding keeps order, so clamping a rounded value to rounded bounds is exact.
+uint finishInteger(ivec2 x) {
+    if (ACTIVATION == RELU && x.y < 0) x = ivec2(0);
+    if (ACTIVATION == CLAMP) {
+        ivec2 low = ivec2(spill.lowWord, spill.lowTop), high = ivec2(spill.highWord, spill.highTop);
+        x = isLess(x, low) ? low : isLess(high, x) ? high : x;
+    }
+    if (!SATURATE) return uint(x.x);
+    return uint(x.y == x.x >> 31 ? clamp(x.x, LOWEST, HIGHEST) : x.y < 0 ? LOWEST : HIGHEST);
+}

@@ -1,0 +1,33 @@
+// What the cooperative-matrix kernels share: fragment types, and the way sums leave for the epilogue.
+// The build defines one of MATRIX_F16, MATRIX_BF16 and MATRIX_I8.
+#if defined(MATRIX_F16)
+#define Factor float16_t
+#define Sum float
+const int PER_CHUNK = 8;
+#elif defined(MATRIX_BF16)
+#define Factor bfloat16_t
+#define Sum float
+const int PER_CHUNK = 8;
+#else
+#define Factor int8_t
+#define Sum int
+const int PER_CHUNK = 16;
+#endif
+
+layout(constant_id = 20) const int BM = 64; // a workgroup's tile
+layout(constant_id = 21) const int BN = 64;
+layout(constant_id = 22) const int WM = 32; // a subgroup's
+layout(constant_id = 23) const int WN = 32;
+layout(constant_id = 24) const int FM = 16; // the device's fragment
+layout(constant_id = 25) const int FN = 16;
+layout(constant_id = 26) const int FK = 16;
+layout(constant_id = 27) const int BAND = 8;
+
+#define FragmentA coopmat<Factor, gl_ScopeSubgroup, FM, FK, gl_MatrixUseA>
+#define FragmentB coopmat<Factor, gl_ScopeSubgroup, FK, FN, gl_MatrixUseB>
+#define FragmentSum coopmat<Sum, gl_ScopeSubgroup, FM, FN, gl_MatrixUseAccumulator>
+const int ROWS = WM / FM, COLUMNS = WN / FN;
+
+// Each subgroup passes one row of fragments at a time through its own part of shared memory.
+const int EXIT_PITCH = WN / 4 + 2;
+const int EXIT_CELLS = THREADS / SUBGROUP * FM * EXIT_PITCH;

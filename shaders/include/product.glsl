@@ -1,0 +1,118 @@
+// The operands, parameters and epilogue of every product kernel:
+//     out[m, n] = finish(alpha * rowScale * columnScale * Σ a[m, k] * b[k, n] + beta * c[m, n])
+// An absent factor is all ones, which makes the product a sum. The axis table holds the batch axes.
+const int OUT = 0, A = 1, B = 2, C = 3, ROW_SCALE = 4, COLUMN_SCALE = 5;
+
+layout(push_constant) uniform ProductPush {
+    uint items;
+    int m, n, k, rank;
+    uint tilesM, tilesMReciprocal, tilesN, tilesNReciprocal;
+    int outAt, aAt, bAt, cAt;
+    int outM, outN, aM, aK, bK, bN, cM, cN;
+    uint alpha, beta; // i32 if EXACT, and otherwise f32
+    uint axes[9];
+} p;
+
+layout(constant_id = 10) const int TYPE_A = F32;
+layout(constant_id = 11) const int TYPE_B = F32;
+layout(constant_id = 12) const int TYPE_C = ABSENT;
+layout(constant_id = 13) const int TYPE_ROW_SCALE = ABSENT;
+layout(constant_id = 14) const int TYPE_COLUMN_SCALE = ABSENT;
+layout(constant_id = 15) const bool INTEGER = false;     // sums are i32, modulo 2^32
+layout(constant_id = 16) const bool EXACT = false;       // and so is the epilogue
+layout(constant_id = 17) const bool ZERO_POINTS = false;
+layout(constant_id = 18) const bool MAXIMUM = false;     // the largest term instead of the sum
+layout(constant_id = 19) const int ACCESS_OUT = STRIDED; // ALIGNED also promises whole runs
+
+#include "output.glsl"
+#define NAME a
+#define BINDING 1
+#define TYPE TYPE_A
+#include "input.glsl"
+#define NAME b
+#define BINDING 2
+#define TYPE TYPE_B
+#include "input.glsl"
+#define NAME c
+#define BINDING 3
+#define TYPE TYPE_C
+#include "input.glsl"
+#define NAME rowScale
+#define BINDING 4
+#define TYPE TYPE_ROW_SCALE
+#include "input.glsl"
+#define NAME columnScale
+#define BINDING 5
+#define TYPE TYPE_COLUMN_SCALE
+#include "input.glsl"
+#include "axes.glsl"
+#include "finish.glsl"
+
+const uint EMPTY_SUM = MAXIMUM ? MINUS_INFINITY : 0u;
+
+// at holds each operand's position for the batch that this thread works on.
+int at[MAX_OPERANDS];
+
+void locateBatch(int firstAxis, uint batch) {
+    at = int[](p.outAt, p.aAt, p.bAt, p.cAt, 0, 0);
+    if (TYPE_ROW_SCALE != ABSENT) at[ROW_SCALE] = spill.rowScaleAt;
+    if (TYPE_COLUMN_SCALE != ABSENT) at[COLUMN_SCALE] = spill.columnScaleAt;
+    locate(firstAxis, batch, at);
+}
+
+// locateTile returns an item's tile, as (row, column), and locates its batch.
+ivec2 locateTile(uint item) {
+    uint row = divide(item, p.tilesN, p.tilesNReciprocal), batch = divide(row, p.tilesM, p.tilesMReciprocal);
+    locateBatch(0, batch);
+    return ivec2(row - batch * p.tilesM, item - row * p.tilesN);
+}
+
+// locateBanded is locateTile in bands of rows, column by column, so that the
+// tiles that run together share their operands in the cache.
+ivec2 locateBanded(uint item, int band) {
+    ivec2 tile = locateTile(item);
+    int top = tile.x / band * band, rows = min(band, int(p.tilesM) - top), i = (tile.x - top) * int(p.tilesN) + tile.y;
+    return ivec2(top + i % rows, i / rows);
+}
+
+// factor turns loaded elements into the type of the sums.
+uvec4 factor(int type, uvec4 loaded, int zero) {
+    if (type == ABSENT) return uvec4(INTEGER ? 1 : asBits(1.0));
+    if (IS_FLOAT(type)) return loaded;
+    ivec4 whole = ivec4(loaded) - (ZERO_POINTS ? zero : 0);
+    return INTEGER ? uvec4(whole) : asBits(vec4(whole));
+}
+uvec4 aFactor(uvec4 loaded) { return factor(TYPE_A, loaded, spill.zeroA); }
+uvec4 bFactor(uvec4 loaded) { return factor(TYPE_B, loaded, spill.zeroB); }
+
+uint addProduct(uint sum, uint a, uint b) {
+    if (INTEGER) return sum + a * b;
+    return asBits(MAXIMUM ? max(asFloat(sum), asFloat(a) * asFloat(b)) : fma(asFloat(a), asFloat(b), asFloat(sum)));
+}
+uvec4 addProduct(uvec4 sum, uint a, uvec4 b) {
+    return uvec4(addProduct(sum.x, a, b.x), addProduct(sum.y, a, b.y), addProduct(sum.z, a, b.z), addProduct(sum.w, a, b.w));
+}
+
+uint addSums(uint x, uint y) {
+    if (INTEGER) return x + y;
+    return asBits(MAXIMUM ? max(asFloat(x), asFloat(y)) : asFloat(x) + asFloat(y));
+}
+
+// epilogue turns the sum for (m, n) of the batch at base into an element of the output.
+uint epilogue(uint sum, int base[MAX_OPERANDS], int m, int n) {
+    uint c = TYPE_C == ABSENT ? 0 : cOne(base[C] + m * p.cM + n * p.cN);
+    if (EXACT) return finishInteger(extend(int(sum * p.alpha + c * p.beta)));
+    float x = (INTEGER ? float(int(sum)) : asFloat(sum)) * asFloat(p.alpha);
+    if (TYPE_ROW_SCALE != ABSENT) x *= asFloat(rowScaleOne(base[ROW_SCALE] + m * spill.rowScaleM + n * spill.rowScaleN));
+    if (TYPE_COLUMN_SCALE != ABSENT) x *= asFloat(columnScaleOne(base[COLUMN_SCALE] + m * spill.columnScaleM + n * spill.columnScaleN));
+    if (TYPE_C != ABSENT) x += asFloat(p.beta) * toReal(TYPE_C, c);
+    return finishReal(x);
+}
+
+// emit finishes and stores a run of sums along n, leaving out what lies beyond the output.
+void emit(int m, int n, uvec4 sums[QUADS]) {
+    if (m >= p.m || n >= p.n) return;
+    int valid = ACCESS_OUT == ALIGNED ? RUN : min(RUN, p.n - n);
+    UNROLLED(e, RUN) sums[e / 4][e % 4] = epilogue(sums[e / 4][e % 4], at, m, n + min(e, valid - 1));
+    storeRun(ACCESS_OUT, at[OUT] + m * p.outM + (ACCESS_OUT == ALIGNED ? n : n * p.outN), p.outN, valid, sums);
+}

@@ -1,0 +1,21 @@
+// Package shaders holds the GLSL kernels, their compiled SPIR-V, and Go structs
+// generated from their parameter blocks. Run "make shaders" after a change.
+//
+// It is plumbing, not offered to users: anything in it may change in any release.
+package shaders
+
+import (
+	"embed"
+	"unsafe"
+)
+
+//go:embed spv/*.spv
+var compiled embed.FS
+
+// Code returns the SPIR-V of a build, such as "gemm_tile" or "gemm_tile.extended".
+func Code(name string) ([]byte, error) { return compiled.ReadFile("spv/" + name + ".spv") }
+
+// Words returns a generated block's memory, as the device will see it.
+func Words[B Block](block *B) []uint32 {
+	return unsafe.Slice((*uint32)(unsafe.Pointer(block)), unsafe.Sizeof(*block)/4)
+}
