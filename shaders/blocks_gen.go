@@ -4,7 +4,7 @@ package shaders
 
 // Block is any parameter block.
 type Block interface {
-	ElementwisePush | GatherPush | ProductPush | RestridePush | RowsPush | Spill | TopKPush
+	ElementwisePush | GatherPush | PeakPush | ProductPush | RestridePush | RowsPush | Spill | TopKPush
 }
 
 // ElementwisePush is the GLSL block of that name.
@@ -31,6 +31,12 @@ type GatherPush struct {
 	Count     uint32
 	Stride    int32
 	Axes      [24]uint32
+}
+
+// PeakPush is the GLSL block of that name.
+type PeakPush struct {
+	Steps  int32
+	Factor float32
 }
 
 // ProductPush is the GLSL block of that name.

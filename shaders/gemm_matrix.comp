@@ -2,11 +2,7 @@
 // along k or across it, and may start anywhere.
 #version 450
 #extension GL_GOOGLE_include_directive : require
-#extension GL_KHR_cooperative_matrix : require
-#extension GL_KHR_memory_scope_semantics : require
-#ifdef MATRIX_BF16
-#extension GL_EXT_bfloat16 : require
-#endif
+#include "include/matrix_extensions.glsl"
 #define RANK p.rank
 #include "include/common.glsl"
 #include "include/product.glsl"
@@ -27,12 +23,6 @@ const int A_PITCH = (STAGES * (A_ALONG_K ? BK : BM) / PER_CHUNK * A_SPREAD) | 1;
 const int B_PITCH = (STAGES * (B_ALONG_K ? BK : BN) / PER_CHUNK * B_SPREAD) | 1;
 const int A_CELLS = (A_ALONG_K ? BM : BK) * A_PITCH, B_CELLS = (B_ALONG_K ? BN : BK) * B_PITCH;
 shared uvec4 cells[LARGER(A_CELLS + B_CELLS, EXIT_CELLS)];
-
-// firstElements returns the mask that keeps so many elements of a chunk.
-uvec4 firstElements(int count) {
-    uvec4 bits = uvec4(clamp(clamp(count, 0, PER_CHUNK) * (128 / PER_CHUNK) - ivec4(0, 32, 64, 96), 0, 32));
-    return ~(uvec4(~0u) << bits / 2 << bits / 2);
-}
 
 #define NAME a
 #define OPERAND A
@@ -61,8 +51,6 @@ uvec4 firstElements(int count) {
 #define SPREAD B_SPREAD
 #include "include/matrix_slab.glsl"
 #include "include/matrix_exit.glsl"
-
-const int BY_ROWS = gl_CooperativeMatrixLayoutRowMajor, BY_COLUMNS = gl_CooperativeMatrixLayoutColumnMajor;
 
 #ifdef MATRIX_I8
 // Σ(a - za)(b - zb) = Σab - zb Σa - za Σb + k za zb, and products with ones give Σa and Σb.

@@ -145,20 +145,27 @@ func setupTile(t *launch.Target, g gemm, c launch.Constants) (setup[gemm], bool)
 	return g.tiled(t.Build("gemm_tile"), c["BM"], c["BN"], 1), divides([2]int{c["LANES_N"], c["BN"] / c["TN"]})
 }
 
-func setupMatrix(t *launch.Target, g gemm, c launch.Constants) (setup[gemm], bool) {
+// describeMatrices sets the constants of matrix.glsl, if the device's fragments suit the types and the tile.
+func (g gemm) describeMatrices(t *launch.Target, c launch.Constants) bool {
 	dtype := g.matrixType()
 	fragment, ok := t.Fragments[dtype]
-	if dtype == tensor.I8 {
-		c["BK"] *= 2 // the same bytes
-	}
-	if !ok || !divides([2]int{fragment[0], c["WM"]}, [2]int{fragment[1], c["WN"]}, [2]int{fragment[2], c["BK"]},
-		[2]int{c["WM"], c["BM"]}, [2]int{c["WN"], c["BN"]}) {
-		return setup[gemm]{}, false
+	if !ok || !divides([2]int{fragment[0], c["WM"]}, [2]int{fragment[1], c["WN"]}, [2]int{c["WM"], c["BM"]}, [2]int{c["WN"], c["BN"]}) {
+		return false
 	}
 	g.describe(c, min(quadsOf(g.Space.Operands[Out]), 2))
 	c["vector"], c["matrix"] = 16/dtype.Size(), int(dtype)
-	g.describeLoads(c, c["vector"])
 	c["FM"], c["FN"], c["FK"], c["SUBGROUP"] = fragment[0], fragment[1], fragment[2], t.Subgroup
 	c["THREADS"] = c["BM"] / c["WM"] * (c["BN"] / c["WN"]) * t.Subgroup
-	return g.tiled("gemm_matrix."+dtype.String(), c["BM"], c["BN"], 1), true
+	return true
+}
+
+func setupMatrix(t *launch.Target, g gemm, c launch.Constants) (setup[gemm], bool) {
+	if !g.describeMatrices(t, c) {
+		return setup[gemm]{}, false
+	}
+	if g.matrixType() == tensor.I8 {
+		c["BK"] *= 2 // the same bytes
+	}
+	g.describeLoads(c, c["vector"])
+	return g.tiled("gemm_matrix."+g.matrixType().String(), c["BM"], c["BN"], 1), divides([2]int{c["FK"], c["BK"]})
 }

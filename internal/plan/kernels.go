@@ -67,6 +67,8 @@ var productKernels = []row[gemm]{
 	{"matrix-32x32", matrix(32, 32, 32, 16, 16, 2, 8, 30), setupMatrix},
 	{"matrix-16x128", matrix(16, 128, 64, 16, 32, 1, 4, 30), setupMatrix},
 	{"matrix-128x16", matrix(128, 16, 64, 32, 16, 1, 4, 30), setupMatrix},
+
+	{"panels-128x256", launch.Constants{"BM": 128, "BN": 256, "WM": 64, "WN": 64, "DEPTH": 2, "BAND": 8, "resident": 1, "speed": 100}, setupPanels},
 }
 
 func names[P any](rows []row[P]) []string {

@@ -26,8 +26,15 @@ layout(constant_id = 27) const int BAND = 8;
 #define FragmentA coopmat<Factor, gl_ScopeSubgroup, FM, FK, gl_MatrixUseA>
 #define FragmentB coopmat<Factor, gl_ScopeSubgroup, FK, FN, gl_MatrixUseB>
 #define FragmentSum coopmat<Sum, gl_ScopeSubgroup, FM, FN, gl_MatrixUseAccumulator>
+const int BY_ROWS = gl_CooperativeMatrixLayoutRowMajor, BY_COLUMNS = gl_CooperativeMatrixLayoutColumnMajor;
 const int ROWS = WM / FM, COLUMNS = WN / FN;
 
 // Each subgroup passes one row of fragments at a time through its own part of shared memory.
 const int EXIT_PITCH = WN / 4 + 2;
 const int EXIT_CELLS = THREADS / SUBGROUP * FM * EXIT_PITCH;
+
+// firstElements returns the mask that keeps so many elements of a chunk.
+uvec4 firstElements(int count) {
+    uvec4 bits = uvec4(clamp(clamp(count, 0, PER_CHUNK) * (128 / PER_CHUNK) - ivec4(0, 32, 64, 96), 0, 32));
+    return ~(uvec4(~0u) << bits / 2 << bits / 2);
+}

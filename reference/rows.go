@@ -1,0 +1,174 @@
+package reference
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"math"
+	"slices"
+
+	"github.com/vktensor/vktensor/tensor"
+)
+
+// rowsOf yields the positions of each line of g along an axis.
+func rowsOf(g grid, axis int) iter.Seq[[]int] {
+	return func(yield func([]int) bool) {
+		starts, row := slices.Clone(g.shape), make([]int, g.shape[axis])
+		starts[axis] = 1
+		for _, start := range coordinates(starts) {
+			at := slices.Clone(start)
+			for j := range row {
+				at[axis] = j
+				row[j] = g.index(at)
+			}
+			if !yield(row) {
+				return
+			}
+		}
+	}
+}
+
+func gridAndAxis(x *tensor.Array, axis int) (grid, int, error) {
+	g, err := gridOf(Of(x))
+	if err == nil {
+		axis, err = x.Layout().Axis(axis)
+	}
+	return g, axis, err
+}
+
+// rowError bounds the relative error of a sum of n terms of one sign, taken in parts.
+func rowError(n int) float64 { return ulp * (16 + math.Sqrt(float64(n))) }
+
+// Softmax returns the softmax of x along an axis. -Inf entries, and wholly masked rows, give 0.
+func Softmax(x *tensor.Array, axis int, out Output) (*Result, error) {
+	g, axis, err := gridAndAxis(x, axis)
+	if err != nil {
+		return nil, err
+	}
+	r, err := newResult(g.shape, out)
+	if err != nil {
+		return nil, err
+	}
+	for row := range rowsOf(g, axis) {
+		top, sum := math.Inf(-1), 0.0
+		for _, i := range row {
+			top = max(top, g.values[i])
+		}
+		if math.IsInf(top, -1) {
+			continue
+		}
+		for _, i := range row {
+			sum += math.Exp(g.values[i] - top)
+		}
+		for _, i := range row {
+			// Vulkan allows exp(x) an error of 3 + 2|x| units.
+			y, distance := math.Exp(g.values[i]-top)/sum, min(top-g.values[i], 128)
+			r.setReal(i, y, y*(rowError(len(row))+3*ulp*distance)+tiny)
+		}
+	}
+	return r, nil
+}
+
+// LayerNorm normalises the last axis of x. gain and bias broadcast to x, and may be nil.
+func LayerNorm(x, gain, bias *tensor.Array, epsilon float64, out Output) (*Result, error) {
+	return norm(x, gain, bias, epsilon, true, out)
+}
+
+// RMSNorm divides the last axis of x by its root mean square. gain broadcasts to x, and may be nil.
+func RMSNorm(x, gain *tensor.Array, epsilon float64, out Output) (*Result, error) {
+	return norm(x, gain, nil, epsilon, false, out)
+}
+
+// spread returns an array's values broadcast to a shape, or a constant's if it is nil.
+func spread(a *tensor.Array, shape tensor.Shape, constant float64) ([]float64, error) {
+	g := grid{values: []float64{constant}}
+	if a != nil {
+		var err error
+		if g, err = broadcastable(a, shape); err != nil {
+			return nil, err
+		}
+	}
+	var values []float64
+	for _, at := range coordinates(shape) {
+		values = append(values, g.at(at))
+	}
+	return values, nil
+}
+
+func norm(x, gain, bias *tensor.Array, epsilon float64, centre bool, out Output) (*Result, error) {
+	g, axis, err := gridAndAxis(x, -1)
+	if err != nil {
+		return nil, err
+	}
+	gains, gainErr := spread(gain, g.shape, 1)
+	biases, biasErr := spread(bias, g.shape, 0)
+	r, err := newResult(g.shape, out)
+	if err := cmp.Or(gainErr, biasErr, err); err != nil {
+		return nil, err
+	}
+	for row := range rowsOf(g, axis) {
+		var mean, size, variance float64
+		n := float64(len(row))
+		for _, i := range row {
+			if centre {
+				mean, size = mean+g.values[i]/n, size+math.Abs(g.values[i])/n
+			}
+		}
+		for _, i := range row {
+			variance += (g.values[i] - mean) * (g.values[i] - mean) / n
+		}
+		for _, i := range row {
+			scale := gains[i] / math.Sqrt(variance+epsilon)
+			y := (g.values[i] - mean) * scale
+			r.setReal(i, y+biases[i], rowError(len(row))*(math.Abs(y)+size*math.Abs(scale))+ulp*math.Abs(biases[i])+tiny)
+		}
+	}
+	return r, nil
+}
+
+// TopK returns the k largest elements along the last axis, and their indices. Ties go to the lower index, and NaN comes last.
+func TopK(x *tensor.Array, k int) (values, indices *Result, err error) {
+	g, axis, err := gridAndAxis(x, -1)
+	if err != nil {
+		return nil, nil, err
+	}
+	if k < 0 || k > g.shape[axis] {
+		return nil, nil, fmt.Errorf("%w: k is %d for shape %v", tensor.ErrShape, k, g.shape)
+	}
+	shape := append(slices.Clone(g.shape[:axis]), k)
+	values, _ = newResult(shape, Output{DType: x.DType()}) // no larger than x
+	indices, _ = newResult(shape, Output{DType: tensor.I32})
+	next := 0
+	for row := range rowsOf(g, axis) {
+		slices.SortStableFunc(row, func(i, j int) int { return cmp.Compare(g.values[j], g.values[i]) })
+		for _, i := range row[:k] {
+			values.setReal(next, g.values[i], 0)
+			indices.setReal(next, float64(i%len(row)), 0)
+			next++
+		}
+	}
+	return values, indices, nil
+}
+
+// Gather returns the slices of x along an axis that indices name, and zeros for an index out of range.
+func Gather(x, indices *tensor.Array, axis int) (*Result, error) {
+	g, axis, err := gridAndAxis(x, axis)
+	if err != nil {
+		return nil, err
+	}
+	names, err := gridOf(Of(indices))
+	if err != nil {
+		return nil, err
+	}
+	r, err := newResult(slices.Concat(g.shape[:axis], names.shape, g.shape[axis+1:]), Output{DType: x.DType()})
+	if err != nil {
+		return nil, err
+	}
+	end := axis + len(names.shape)
+	for i, at := range coordinates(r.shape) {
+		if entry := int(names.at(at[:end])); entry >= 0 && entry < g.shape[axis] {
+			r.setReal(i, g.at(slices.Concat(at[:axis], []int{entry}, at[end:])), 0)
+		}
+	}
+	return r, nil
+}

@@ -1,0 +1,205 @@
+package bench
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/vktensor/vktensor/engine"
+	"github.com/vktensor/vktensor/internal/launch"
+	"github.com/vktensor/vktensor/internal/settings"
+	"github.com/vktensor/vktensor/ops"
+	"github.com/vktensor/vktensor/reference"
+)
+
+// Result is one case, run by one kernel.
+type Result struct {
+	Name         string   `json:"name"`
+	Kernel       string   `json:"kernel"`
+	Class        string   `json:"class"`
+	Device       string   `json:"device"`
+	Verified     bool     `json:"verified"`
+	Failure      string   `json:"failure,omitempty"`
+	Seconds      float64  `json:"seconds"` // the median time of one operation
+	Spread       float64  `json:"spread"`  // (slowest - fastest) / median
+	Error        float64  `json:"relative_error"`
+	GBPerSecond  float64  `json:"gb_per_second"`
+	GFLOPS       float64  `json:"gflop_per_second"`
+	Share        float64  `json:"share_of_ceiling"` // the time that the tighter ceiling allows, over Seconds
+	ScratchBytes int      `json:"scratch_bytes"`
+	Plan         []string `json:"plan,omitempty"`
+}
+
+// The method, which tools/peer.py repeats for PyTorch.
+const (
+	runs      = 5
+	opsPerRun = 10
+	warmUp    = 30 * time.Millisecond // clocks rise from idle in this time
+	slowRun   = 200 * time.Millisecond
+)
+
+// Runner runs cases on an engine.
+type Runner struct {
+	Engine   *engine.Engine
+	Ceilings *Ceilings // may be nil
+	Plans    bool      // fill Result.Plan
+}
+
+// Run verifies and then times each variant of a case that can run it. A wrong result is reported, not timed.
+func (r *Runner) Run(ctx context.Context, c Case) ([]Result, error) {
+	results, err := r.run(ctx, c)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", c.Name, err)
+	}
+	return results, nil
+}
+
+func (r *Runner) run(ctx context.Context, c Case) (results []Result, err error) {
+	variants, err := c.Kernels.variants(c.Op)
+	if err != nil {
+		return nil, err
+	}
+	s := r.Engine.NewStream(ctx)
+	defer s.Close()
+	o, err := c.upload(s)
+	if err != nil {
+		return nil, err
+	}
+	// Each variant compiles while the reference runs.
+	programs, errs := make([]*engine.Program, len(variants)), make([]error, len(variants))
+	var compiling sync.WaitGroup
+	for i, v := range variants {
+		compiling.Go(func() { programs[i], errs[i] = r.record(ctx, o, v, 1) })
+	}
+	samples, err := o.lattices()
+	compiling.Wait()
+	for _, p := range programs {
+		defer p.Close()
+	}
+	if err := cmp.Or(err, cmp.Or(errs...)); err != nil {
+		return nil, err
+	}
+	for i, v := range variants {
+		result, ran, err := r.measure(ctx, o, v, programs[i], samples)
+		if err != nil {
+			return nil, err
+		}
+		if ran {
+			results = append(results, result)
+		}
+	}
+	return results, nil
+}
+
+func (r *Runner) record(ctx context.Context, o *operands, v variant, repeats int) (*engine.Program, error) {
+	force := func(s *settings.Stream) {
+		s.Target = func(t *launch.Target) *launch.Target {
+			own := *t
+			own.Force = v.Force
+			return &own
+		}
+	}
+	return r.Engine.Record(ctx, nil, func(s *engine.Stream, _ []*engine.Tensor) (err error) {
+		for i := 0; i < repeats && err == nil; i++ {
+			_, err = o.run(s, ops.Into(o.out))
+		}
+		return err
+	}, force)
+}
+
+func (r *Runner) measure(ctx context.Context, o *operands, v variant, once *engine.Program, samples []lattice) (result Result, ran bool, err error) {
+	var plan *launch.Plan
+	s := r.Engine.NewStream(ctx, engine.Timed(), func(s *settings.Stream) { s.Observe = func(p *launch.Plan) { plan = p } })
+	defer s.Close()
+	if err := o.poison(s); err != nil {
+		return result, false, err
+	}
+	first, err := timeRuns(s, once, 1)
+	if err != nil || v.Kernel != "" && plan.Choice != v.Kernel {
+		return result, false, err
+	}
+	result = Result{Name: o.Name, Kernel: plan.Choice + v.label, Class: plan.Class, Device: r.Engine.Device().Name}
+	for _, size := range plan.Scratch {
+		result.ScratchBytes += size
+	}
+	if r.Plans {
+		result.Plan = describe(plan)
+	}
+	if result.Error, err = o.verify(s, samples); errors.Is(err, reference.ErrMismatch) {
+		result.Failure = err.Error()
+		return result, true, nil
+	} else if err != nil {
+		return result, false, err
+	}
+	result.Verified = true
+
+	repeats := max(min(opsPerRun, int(slowRun/max(first[0], 1))), 1)
+	program, err := r.record(ctx, o, v, repeats)
+	if err != nil {
+		return result, false, err
+	}
+	defer program.Close()
+	if result.Seconds, result.Spread, err = median(s, program); err != nil {
+		return result, false, err
+	}
+	result.Seconds /= float64(repeats)
+	bytes, flops := o.traffic()
+	result.GBPerSecond, result.GFLOPS = bytes/result.Seconds/1e9, flops/result.Seconds/1e9
+	result.Share = r.Ceilings.share(result, o.Case)
+	return result, true, nil
+}
+
+// timeRuns returns the device's time for each of n runs of a program.
+func timeRuns(s *engine.Stream, p *engine.Program, n int) ([]time.Duration, error) {
+	for range n {
+		if err := p.Run(s); err != nil {
+			return nil, err
+		}
+	}
+	timings, err := s.Timings()
+	if err != nil {
+		return nil, err
+	}
+	durations := make([]time.Duration, n)
+	for i, t := range timings[len(timings)-n:] {
+		durations[i] = max(t.Duration, 1)
+	}
+	return durations, nil
+}
+
+// median warms up, and returns the median seconds of a program's runs, and their spread.
+func median(s *engine.Stream, p *engine.Program) (seconds, spread float64, err error) {
+	for start := time.Now(); time.Since(start) < warmUp; {
+		if _, err := timeRuns(s, p, 1); err != nil {
+			return 0, 0, err
+		}
+	}
+	times, err := timeRuns(s, p, runs)
+	if err != nil {
+		return 0, 0, err
+	}
+	slices.Sort(times)
+	return times[runs/2].Seconds(), float64(times[runs-1]-times[0]) / float64(times[runs/2]), nil
+}
+
+func describe(p *launch.Plan) (lines []string) {
+	for i, step := range p.Steps {
+		push := make([]string, 0, len(step.Kernel.Module.Push.Fields))
+		for _, f := range step.Kernel.Module.Push.Fields {
+			words := step.Push[f.Offset/4:][:f.Size/4]
+			for len(words) > 1 && words[len(words)-1] == 0 {
+				words = words[:len(words)-1]
+			}
+			push = append(push, f.Name+"="+strings.Trim(fmt.Sprint(words), "[]"))
+		}
+		lines = append(lines, fmt.Sprintf("step %d: %v", i+1, step.Note), "  kernel "+step.Kernel.String(),
+			fmt.Sprintf("  grid %v, %d bytes shared, %d spilled", step.Groups, step.Kernel.SharedBytes, 4*len(step.Uniform)),
+			"  push "+strings.Join(push, ", "))
+	}
+	return lines
+}

@@ -1,0 +1,112 @@
+// Package bench parses benchmark suites, and verifies, times and reports their cases. It serves "vkt bench" and "vkt tune".
+package bench
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/google/shlex"
+	"github.com/spf13/pflag"
+
+	"github.com/vktensor/vktensor/tensor"
+)
+
+//go:embed suites/*.txt
+var suites embed.FS
+
+// BuiltIn returns the text of an embedded suite: "gpu", "cpu" or "odd".
+func BuiltIn(name string) (string, bool) {
+	text, err := suites.ReadFile("suites/" + name + ".txt")
+	return string(text), err == nil
+}
+
+// Case is one operation on random operands.
+type Case struct {
+	Name, Op               string
+	A, B                   tensor.Shape // as stored; B is nil if there is none
+	APerm, BPerm           []int
+	DType                  tensor.DType
+	TransposeA, TransposeB bool
+	Fast                   bool
+	Kernels                Kernels
+}
+
+// Parse reads a suite: a name, an operation and its flags on each line. source names it in errors.
+func Parse(source, text string) ([]Case, error) {
+	var cases []Case
+	for i, line := range strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n") {
+		words, err := shlex.Split(line)
+		if err == nil && len(words) == 0 {
+			continue
+		}
+		var c Case
+		if err == nil {
+			c, err = parseCase(words)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s, line %d: %w", source, i+1, err)
+		}
+		cases = append(cases, c)
+	}
+	if len(cases) == 0 {
+		return nil, fmt.Errorf("%s has no cases", source)
+	}
+	return cases, nil
+}
+
+func parseCase(words []string) (c Case, err error) {
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	a, b, dtype := flags.String("a", "", ""), flags.String("b", "", ""), flags.String("dtype", "f32", "")
+	flags.IntSliceVar(&c.APerm, "a-perm", nil, "")
+	flags.IntSliceVar(&c.BPerm, "b-perm", nil, "")
+	flags.BoolVar(&c.TransposeA, "transpose-a", false, "")
+	flags.BoolVar(&c.TransposeB, "transpose-b", false, "")
+	flags.BoolVar(&c.Fast, "fast", false, "")
+	c.Kernels.AddFlags(flags)
+	if err := flags.Parse(words); err != nil {
+		return c, err
+	}
+	if flags.NArg() != 2 {
+		return c, fmt.Errorf("a case is a name, an operation and flags, but this has the words %q", flags.Args())
+	}
+	c.Name, c.Op = flags.Arg(0), flags.Arg(1)
+	switch {
+	case !slices.Contains(operations, c.Op):
+		return c, fmt.Errorf("unknown operation %q: use one of %s", c.Op, strings.Join(operations, ", "))
+	case *a == "", *b == "" && (c.Op == "mul" || c.Op == "matmul"):
+		return c, fmt.Errorf("%s needs the shape of each operand, such as --a 64x64", c.Op)
+	case c.Op != "matmul" && (c.TransposeA || c.TransposeB || c.Fast):
+		return c, errors.New("--transpose-a, --transpose-b and --fast are for matmul")
+	}
+	if c.DType, err = tensor.ParseDType(*dtype); err != nil {
+		return c, err
+	}
+	if c.A, err = parseShape(*a, c.APerm); err == nil && *b != "" {
+		c.B, err = parseShape(*b, c.BPerm)
+	}
+	if err == nil {
+		_, err = c.Kernels.variants(c.Op)
+	}
+	return c, err
+}
+
+func parseShape(text string, perm []int) (shape tensor.Shape, err error) {
+	for part := range strings.SplitSeq(text, "x") {
+		size, err := strconv.Atoi(part)
+		if err != nil || size < 1 {
+			return nil, fmt.Errorf("bad shape %q: write positive sizes joined by x, such as 8x64x64", text)
+		}
+		shape = append(shape, size)
+	}
+	l, err := tensor.Dense(shape...)
+	if err == nil && perm != nil {
+		_, err = l.Permute(perm...)
+	}
+	return shape, err
+}

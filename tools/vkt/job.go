@@ -1,0 +1,124 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/vktensor/vktensor/engine"
+	"github.com/vktensor/vktensor/ops"
+	"github.com/vktensor/vktensor/reference"
+	"github.com/vktensor/vktensor/tensor"
+)
+
+// input is an operand on the host and, as the same view, on the device. The zero value is no operand.
+type input struct {
+	host   *tensor.Array
+	device *engine.Tensor
+}
+
+// outcome is an output, and the way to compute it on the host.
+type outcome struct {
+	tensor *engine.Tensor
+	want   func(out reference.Output) (*reference.Result, error)
+}
+
+// job is what the commands that compute have in common: load, upload, run, read, verify, save.
+type job struct {
+	*app
+	outputs          [2]string
+	member, dtype    string
+	verify, compress bool
+	views            [2]viewFlags
+}
+
+// command declares the common flags, and runs compute on the operands that files picks from the arguments.
+func (j *job) command(cmd *cobra.Command, files func(args []string) []string,
+	compute func(s *engine.Stream, in []input) ([]outcome, error),
+) *cobra.Command {
+	flags := cmd.Flags()
+	flags.StringVarP(&j.outputs[0], "output", "o", "", "the `file` to write: .npy, .npz or .safetensors")
+	flags.StringVar(&j.member, "name", "arr_0", "the tensor's name in an .npz or .safetensors output")
+	flags.BoolVar(&j.compress, "compress", false, "deflate an .npz output")
+	flags.BoolVar(&j.verify, "verify", false, "also run the reference, and fail on a difference")
+	_ = cmd.MarkFlagRequired("output") // it exists
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if files != nil {
+			args = files(args)
+		}
+		return j.run(cmd, args, compute)
+	}
+	return cmd
+}
+
+func (j *job) addOutType(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&j.dtype, "out-dtype", "", "the output's `type`: f32, f16, bf16, i32, i16, i8 or u8")
+}
+
+// outType returns the option for --out-dtype, which run has checked.
+func (j *job) outType() ops.Option {
+	if dtype, err := tensor.ParseDType(j.dtype); err == nil {
+		return ops.OutType(dtype)
+	}
+	return ops.Option{}
+}
+
+func (j *job) run(cmd *cobra.Command, files []string, compute func(*engine.Stream, []input) ([]outcome, error)) (err error) {
+	if _, err := tensor.ParseDType(cmp.Or(j.dtype, "f32")); err != nil {
+		return fmt.Errorf("--out-dtype: %w", err)
+	}
+	in := make([]input, 3)
+	for i, file := range files {
+		if file != "" {
+			if in[i].host, err = load(cmd, file); err != nil {
+				return err
+			}
+		}
+	}
+	e, err := j.open(cmd)
+	if err != nil {
+		return err
+	}
+	defer e.Close()
+	s := e.NewStream(cmd.Context())
+	for i := range in {
+		if in[i].host != nil {
+			in[i].device, err = engine.UploadArray(s, in[i].host)
+		}
+		if err == nil && i < len(j.views) {
+			err = j.views[i].apply(&in[i])
+		}
+		if err != nil {
+			return err
+		}
+	}
+	outcomes, err := compute(s, in)
+	if err != nil {
+		return err
+	}
+	arrays := make([]*tensor.Array, len(outcomes))
+	for i, o := range outcomes {
+		if arrays[i], err = engine.ReadArray(s, o.tensor); err == nil && j.verify {
+			err = check(arrays[i], o)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if j.verify {
+		cmd.PrintErrln("vkt: the result agrees with the reference")
+	}
+	return saveAll(j.outputs[:len(arrays)], arrays, j.member, j.compress)
+}
+
+func check(got *tensor.Array, o outcome) error {
+	want, err := o.want(reference.Output{DType: got.DType()})
+	if err == nil {
+		err = want.Check(got)
+	}
+	if err != nil {
+		return fmt.Errorf("verify: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,100 @@
+// Command vkt runs tensor operations on a Vulkan device, converts and compares
+// tensor files, and benchmarks the kernels. See "vkt --help", or docs/cli.md.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+
+	"github.com/spf13/cobra"
+
+	"github.com/vktensor/vktensor/engine"
+)
+
+// app holds the flags that every command takes.
+type app struct {
+	device, profile string
+	verbose         bool
+}
+
+// exitError ends the program with a status other than 1.
+type exitError struct {
+	error
+	status int
+}
+
+func (a *app) open(cmd *cobra.Command, more ...engine.Option) (*engine.Engine, error) {
+	options := append(more, engine.Device(a.device))
+	if a.verbose {
+		options = append(options, engine.Logger(slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelDebug}))))
+	}
+	e, err := engine.Open(options...)
+	if err == nil && a.profile != "" {
+		if err := e.LoadProfile(a.profile); err != nil {
+			cmd.PrintErrf("vkt: %v; going on without it\n", err)
+		}
+	}
+	return e, err
+}
+
+func newRoot() *cobra.Command {
+	a := new(app)
+	root := &cobra.Command{
+		Use:   "vkt",
+		Short: "Broadcast-aware tensor operations on a Vulkan device",
+		Long: "Broadcast-aware tensor operations on a Vulkan device.\n\n" +
+			"An operand is FILE or FILE:NAME, from a .npy, .npz or .safetensors file.\nAn output file is replaced only if the run succeeds.",
+		Example:      "  vkt devices\n  vkt matmul a.npy model.safetensors:w --transpose-b -o y.npy\n  vkt mul image.npy gains.npy -o out.npy --verify",
+		SilenceUsage: true, SilenceErrors: true,
+	}
+	flags := root.PersistentFlags()
+	flags.StringVar(&a.device, "device", os.Getenv("VKT_DEVICE"), "the device's `index or name` (or set VKT_DEVICE)")
+	flags.StringVar(&a.profile, "profile", os.Getenv("VKT_PROFILE"), "a `file` from vkt tune (or set VKT_PROFILE)")
+	flags.BoolVarP(&a.verbose, "verbose", "v", false, "log the device, its memory and each pipeline")
+	root.AddCommand(a.matmulCommand())
+	root.AddCommand(a.elementwiseCommands()...)
+	root.AddCommand(a.einsumCommand(), a.sumCommand(), a.softmaxCommand(), a.normCommand("layernorm"), a.normCommand("rmsnorm"),
+		a.topKCommand(), a.gatherCommand(), a.convertCommand(), compareCommand(), infoCommand(), devicesCommand(), includeCommand(),
+		a.benchCommand(), a.tuneCommand())
+	return root
+}
+
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	root := newRoot()
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return 0
+	}
+	fmt.Fprintln(stderr, "vkt:", err)
+	if exit := (exitError{}); errors.As(err, &exit) {
+		return exit.status
+	}
+	if cmd.Name() == "compare" { // there, 1 means that the files differ
+		return 2
+	}
+	return 1
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	context.AfterFunc(ctx, stop) // a second interrupt ends the program at once
+	os.Exit(run(ctx, os.Args[1:], os.Stdout, os.Stderr))
+}
+
+// operands demands the positional arguments that the command's Use line shows.
+func operands(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < least || len(args) > most {
+			return fmt.Errorf("%d arguments were given; usage: %s", len(args), cmd.UseLine())
+		}
+		return nil
+	}
+}
