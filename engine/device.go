@@ -104,8 +104,6 @@ func targetOf(p *vk.Physical) *launch.Target {
 		// It silently ends an invocation's loops after 65,535 iterations in all.
 		t.Limits.Loop = 1 << 13
 	}
-	const nvidia = 0x10de
-	t.CompactFragments = p.Lavapipe || p.Vendor == nvidia // AMD's hold elements twice, and Vulkan has no query for it
 	for _, m := range p.Matrices {
 		dtype, err := tensor.ParseDType(m.Type)
 		// The kernel's tiles are multiples of 16 by 16, and it moves 8 bytes at the least.

@@ -46,19 +46,32 @@ void readQuads(int stage, int k) {
     UNROLLED(j, TN / 4) bQuads[k & 1][j] = bSlab[(stage * BK + k) * bPitch + j * THREADS_N + threadN];
 }
 
+// Rows run in alternate directions, so that each multiply-add reuses a register of the one before.
 void multiply(int k) {
-    UNROLLED(i, TM) UNROLLED(j, TN / 4) sums[i][j] = addProduct(sums[i][j], aQuads[k & 1][i / 4][i % 4], bQuads[k & 1][j]);
+    UNROLLED(i, TM) UNROLLED(turn, TN) {
+        int j = i % 2 == 1 ? TN - 1 - turn : turn;
+        sums[i][j / 4][j % 4] = addProduct(sums[i][j / 4][j % 4], aQuads[k & 1][i / 4][i % 4], bQuads[k & 1][j / 4][j % 4]);
+    }
 }
 
-void stash(int k0, int stage) {
-    if (k0 + BK <= p.k) {
-        aStash(k0, stage, false);
-        bStash(k0, stage, false);
-    } else {
-        aStash(k0, stage, true);
-        bStash(k0, stage, true);
+// multiplyAllButLast reads each step of k from shared memory one step before its use.
+void multiplyAllButLast(int stage) {
+    UNROLLED(k, BK - 1) {
+        readQuads(stage, k + 1);
+        multiply(k);
     }
+}
+
+void fetch(int k0, bool ragged) {
+    aFetch(k0, ragged);
+    bFetch(k0, ragged);
+}
+
+void stash(int k0, int stage, bool ragged) {
+    aStash(k0, stage, ragged);
+    bStash(k0, stage, ragged);
     barrier();
+    readQuads(stage, 0);
 }
 
 void main() {
@@ -71,22 +84,19 @@ void main() {
 
     aStart(corner.x);
     bStart(corner.y);
-    aFetch(0);
-    bFetch(0);
-    stash(0, 0);
-    readQuads(0, 0);
-    // Every load is issued one step before its use: the next slab from memory, the next k from shared memory.
-    for (int k0 = 0, stage = 0; k0 < p.k; k0 += BK, stage ^= 1) {
-        aFetch(k0 + BK);
-        bFetch(k0 + BK);
-        UNROLLED(k, BK - 1) {
-            readQuads(stage, k + 1);
-            multiply(k);
-        }
-        stash(k0 + BK, stage ^ 1);
-        readQuads(stage ^ 1, 0);
+    // The last slab, which alone may be ragged, goes first, so that the loop checks no edges.
+    int last = (p.k - 1) / BK * BK, stage = 0;
+    fetch(last, true);
+    stash(last, stage, true);
+    for (int k0 = 0; k0 < last; k0 += BK) {
+        fetch(k0, false);
+        multiplyAllButLast(stage);
+        stage ^= 1;
+        stash(k0, stage, false);
         multiply(BK - 1);
     }
+    multiplyAllButLast(stage);
+    multiply(BK - 1);
 
     UNROLLED(i, TM) UNROLLED(j, TN / 4) {
         uvec4 run[QUADS];

@@ -162,7 +162,11 @@ func (p *Physical) readMatrices() error {
 	}
 	for _, s := range shapes {
 		name := names[[2]C.uint32_t{s.a, s.c}]
-		if name != "" && s.a == s.b && s.c == s.result && s.saturating == 0 && s.scope == subgroupScope {
+		// The f16 kernels also convert their sums to fragments of f16.
+		halved := s.a != f16 || slices.ContainsFunc(shapes, func(h C.VkCooperativeMatrixProperties) bool {
+			return h.m == s.m && h.n == s.n && h.result == f16 && h.scope == subgroupScope
+		})
+		if name != "" && halved && s.a == s.b && s.c == s.result && s.saturating == 0 && s.scope == subgroupScope {
 			p.Matrices = append(p.Matrices, MatrixShape{name, int(s.m), int(s.n), int(s.k)})
 		}
 	}

@@ -20,11 +20,9 @@ type Target struct {
 	Shared   int // bytes
 	// Fragments gives the M, N and K of the cooperative matrices for each type that has them.
 	Fragments map[tensor.DType][3]int
-	// CompactFragments: no element of a fragment is held by two threads, and no thread holds more than 16 bytes.
-	CompactFragments bool
-	Limits           Limits
-	Tuned            map[string]string // the kernel for each class of problem, from a profile
-	Force            Force
+	Limits    Limits
+	Tuned     map[string]string // the kernel for each class of problem, from a profile
+	Force     Force
 }
 
 // Limits are the bounds that the splitter keeps every dispatch within.

@@ -131,7 +131,7 @@ func (g gemm) classify(t *launch.Target) (string, []string) {
 	// Past these widths, arithmetic outgrows memory traffic without shared tiles.
 	narrow := 8
 	if onMatrices {
-		narrow = 2
+		narrow = 4
 	}
 	switch {
 	case k == 0:
@@ -160,6 +160,8 @@ func (g gemm) classify(t *launch.Target) (string, []string) {
 	switch {
 	case t.CPU:
 		return class + types, []string{"direct-cpu", "direct"}
+	case onMatrices && short >= 96 && k*g.matrixType().Size() <= longestSweep:
+		return "shallow" + types, slices.Concat([]string{"sweep"}, g.rankTiles(t, "matrix"), []string{"direct"})
 	case onMatrices:
 		return class + types, slices.Concat(g.rankTiles(t, "matrix"), g.rankTiles(t, "tile"), []string{"direct"})
 	}

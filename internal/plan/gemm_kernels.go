@@ -81,48 +81,6 @@ func setupDot(t *launch.Target, g gemm, c launch.Constants) (setup[gemm], bool) 
 	return g.tiled(t.Build("gemm_dot"), c["ROWS"], c["COLUMNS"], c["THREADS"]/c["LANES"]), c["LANES"] <= c["THREADS"]
 }
 
-// compact reports whether an operand's matrices, of rows by columns, follow one
-// another along items without gaps, and whether they are stored transposed.
-func compact(operand int, items, rows, columns space.Axis) (dense, transposed bool) {
-	flat := func(axes ...space.Axis) bool { return space.Space{Axes: axes}.Flat(operand) }
-	if flat(items, rows, columns) {
-		return true, false
-	}
-	return flat(items, columns, rows), true
-}
-
-func setupSmall(t *launch.Target, g gemm, c launch.Constants) (setup[gemm], bool) {
-	const largest = 32
-	if g.n().Size > largest {
-		g = g.transposed()
-	}
-	if g.m().Size > largest || len(g.batch()) == 0 { // each row of A is a matrix of its own
-		g.Space.Axes = slices.Insert(slices.Clone(g.Space.Axes), g.nAxis(), space.Axis{Size: 1})
-	}
-	m, n, k, items := g.m(), g.n(), g.k(), g.batch()[len(g.batch())-1]
-	outDense, outTransposed := compact(Out, items, m, n)
-	aDense, aTransposed := compact(A, items, m, k)
-	bDense, bTransposed := compact(B, items, k, n)
-	if !g.hasBothFactors() || max(n.Size, k.Size) > largest || items.Size < 2 || !outDense || outTransposed ||
-		!aDense && items.Strides[A] != 0 || !bDense && items.Strides[B] != 0 {
-		return setup[gemm]{}, false
-	}
-	words := m.Size*n.Size + launch.Flag(aDense)*m.Size*k.Size + launch.Flag(bDense)*k.Size*n.Size
-	count := max(min(c["words"], t.Shared/5-2*largest*largest*launch.Flag(!aDense || !bDense))/words, 1)
-	c["ITEMS"] = min(floorPow2(count), ceilPow2(items.Size))
-	// Smaller tiles give more threads work, where matrices are few to a workgroup.
-	c["TM"], c["TN"] = min(c["TM"], m.Size), min(c["TN"], n.Size)
-	for c["TM"] > 1 && c["ITEMS"]*space.CeilDiv(m.Size, c["TM"])*space.CeilDiv(n.Size, c["TN"]) < c["THREADS"] {
-		c["TM"] = space.CeilDiv(c["TM"], 2)
-	}
-	g.describe(c, 1)
-	c["M"], c["N"], c["K"], c["RANK"], c["ACCESS_OUT"], c["matrices"] = m.Size, n.Size, k.Size, len(g.batch()), strided, items.Size
-	c["A_DENSE"], c["A_TRANSPOSED"] = launch.Flag(aDense), launch.Flag(aDense && aTransposed)
-	c["B_DENSE"], c["B_TRANSPOSED"] = launch.Flag(bDense), launch.Flag(bDense && bTransposed)
-	blocks := space.Space{Axes: g.batch()}.Cut(len(g.batch())-1, 0, space.CeilDiv(items.Size, c["ITEMS"]))
-	return setup[gemm]{problem: g, build: t.Build("gemm_small"), axes: blocks.Axes, tiles: [2]int{1, 1}, items: blocks.Count(), groups: blocks.Count()}, true
-}
-
 // describeLoads sets the direction of both factors' loads, and whether runs of that length are aligned.
 func (g gemm) describeLoads(c launch.Constants, run int) {
 	c["A_ALONG_K"], c["A_VECTOR"] = launch.Flag(g.alongK(A)), launch.Flag(g.Space.Aligned(A, g.fastAxis(A), run))
@@ -149,10 +107,12 @@ func setupTile(t *launch.Target, g gemm, c launch.Constants) (setup[gemm], bool)
 func (g gemm) describeMatrices(t *launch.Target, c launch.Constants) bool {
 	dtype := g.matrixType()
 	fragment, ok := t.Fragments[dtype]
-	if !ok || !divides([2]int{fragment[0], c["WM"]}, [2]int{fragment[1], c["WN"]}, [2]int{c["WM"], c["BM"]}, [2]int{c["WN"], c["BN"]}) {
+	if !ok || c["WM"] > 8*fragment[0] || !divides([2]int{fragment[0], c["WM"]}, [2]int{fragment[1], c["WN"]}, [2]int{c["WM"], c["BM"]}, [2]int{c["WN"], c["BN"]}) {
 		return false
 	}
 	g.describe(c, min(quadsOf(g.Space.Operands[Out]), 2))
+	c["HALF_EXIT"] = launch.Flag(dtype == tensor.F16 && g.dtype(Out) == tensor.F16 && c["ACCESS_OUT"] == aligned &&
+		g.operands() == B+1 && g.Finish.Activation == Identity)
 	c["vector"], c["matrix"] = 16/dtype.Size(), int(dtype)
 	c["FM"], c["FN"], c["FK"], c["SUBGROUP"] = fragment[0], fragment[1], fragment[2], t.Subgroup
 	c["THREADS"] = c["BM"] / c["WM"] * (c["BN"] / c["WN"]) * t.Subgroup
@@ -168,4 +128,38 @@ func setupMatrix(t *launch.Target, g gemm, c launch.Constants) (setup[gemm], boo
 	}
 	g.describeLoads(c, c["vector"])
 	return g.tiled("gemm_matrix."+g.matrixType().String(), c["BM"], c["BN"], 1), divides([2]int{c["FK"], c["BK"]})
+}
+
+// longestSweep is the most bytes of a row of A that gemm_matrix_sweep holds in registers.
+const longestSweep = 256
+
+func setupSweep(t *launch.Target, g gemm, c launch.Constants) (setup[gemm], bool) {
+	dtype := g.matrixType()
+	c["WN"] = c["BN"]
+	if !g.describeMatrices(t, c) || g.k().Size*dtype.Size() > longestSweep || !divides([2]int{c["WM"], c["BN"]}, [2]int{c["BN"], c["BM"]}) ||
+		dtype == tensor.I8 && (g.ZeroA != 0 || g.ZeroB != 0 || max(g.dtype(A), g.dtype(B)) == tensor.U8) {
+		return setup[gemm]{}, false
+	}
+	c["BK"] = space.RoundUp(g.k().Size, 64/dtype.Size())
+	g.describeLoads(c, c["vector"])
+	// A workgroup takes as many tiles as leaves several groups for each core.
+	columns := space.CeilDiv(g.n().Size, c["BN"])
+	most := min(c["tiles"], floorPow2(g.batches()*space.CeilDiv(g.m().Size, c["BM"])*columns/(6*t.Cores)))
+	if t.Force.Constants["tiles"] > 0 {
+		most = c["tiles"]
+	}
+	c["SPAN"], c["REPEAT"] = min(most, ceilPow2(columns)), 1
+	batch, repeated := slices.Clone(g.batch()), space.Axis{Size: 1}
+	for i, a := range slices.Backward(batch) {
+		if a.Strides[A] == 0 && c["REPEAT"] == 1 {
+			c["REPEAT"], repeated.Strides = min(most/c["SPAN"], a.Size&-a.Size), a.Strides
+			batch[i].Size /= c["REPEAT"]
+			for operand := range a.Strides {
+				batch[i].Strides[operand] *= c["REPEAT"]
+			}
+		}
+	}
+	s := g.tiled("gemm_matrix_sweep."+dtype.String(), c["BM"], c["SPAN"]*c["BN"], 1)
+	s.axes, s.items, s.groups = append(batch, repeated), s.items/c["REPEAT"], s.groups/c["REPEAT"]
+	return s, true
 }

@@ -35,7 +35,7 @@ type setup[P any] struct {
 var elementwiseKernels = []row[elementwise]{
 	{"each-rows", launch.Constants{"THREADS": 256, "UNROLL": 2}, setupRows},
 	{"each-flat", launch.Constants{"THREADS": 256, "UNROLL": 2}, setupFlat},
-	{"each-turn", launch.Constants{"THREADS": 256, "TX": 64, "TY": 64}, setupTurn},
+	{"each-turn", launch.Constants{"THREADS": 256, "TX": 32, "TY": 64}, setupTurn},
 }
 
 func tile(bm, bn, bk, tm, tn, resident, speed int) launch.Constants {
@@ -47,28 +47,27 @@ func matrix(bm, bn, bk, wm, wn, stages, resident, speed int) launch.Constants {
 }
 
 var productKernels = []row[gemm]{
-	{"direct", launch.Constants{"THREADS": 128, "TM": 4, "UNROLL": 4, "resident": 8}, setupDirect},
+	{"direct", launch.Constants{"THREADS": 64, "TM": 4, "UNROLL": 4, "resident": 8}, setupDirect},
 	{"direct-wide", launch.Constants{"THREADS": 128, "TM": 8, "UNROLL": 8, "resident": 8}, setupWide},
 	{"direct-cpu", launch.Constants{"THREADS": 8, "TM": 32, "QUADS": 1, "UNROLL": 4}, setupCPU},
 	{"dot", launch.Constants{"THREADS": 256, "ROWS": 4, "resident": 4}, setupDot},
-	{"small", launch.Constants{"THREADS": 256, "TM": 4, "TN": 4, "words": 6144}, setupSmall},
+	{"small", launch.Constants{"THREADS": 128, "TM": 4, "TN": 4, "words": 1600}, setupSmall},
 
-	{"tile-128x256", tile(128, 256, 8, 8, 16, 1, 100), setupTile},
-	{"tile-128x128", tile(128, 128, 8, 8, 8, 2, 95), setupTile},
-	{"tile-128x64", tile(128, 64, 16, 8, 8, 3, 88), setupTile},
-	{"tile-64x64", tile(64, 64, 16, 8, 4, 4, 75), setupTile},
+	{"tile-128x128", tile(128, 128, 8, 8, 8, 2, 100), setupTile},
+	{"tile-128x64", tile(128, 64, 8, 8, 8, 3, 88), setupTile},
+	{"tile-64x64", tile(64, 64, 8, 8, 4, 4, 80), setupTile},
 	{"tile-32x32", tile(32, 32, 16, 4, 4, 8, 45), setupTile},
 	{"tile-16x128", tile(16, 128, 16, 4, 4, 6, 44), setupTile},
 	{"tile-128x16", tile(128, 16, 16, 4, 4, 6, 44), setupTile},
 
 	{"matrix-128x256", matrix(128, 256, 32, 64, 64, 1, 1, 100), setupMatrix},
-	{"matrix-128x128", matrix(128, 128, 32, 64, 32, 2, 2, 95), setupMatrix},
-	{"matrix-64x64", matrix(64, 64, 32, 32, 32, 2, 4, 60), setupMatrix},
-	{"matrix-32x32", matrix(32, 32, 32, 16, 16, 2, 8, 30), setupMatrix},
-	{"matrix-16x128", matrix(16, 128, 64, 16, 32, 1, 4, 30), setupMatrix},
-	{"matrix-128x16", matrix(128, 16, 64, 32, 16, 1, 4, 30), setupMatrix},
+	{"matrix-128x128", matrix(128, 128, 32, 64, 32, 1, 2, 98), setupMatrix},
+	{"matrix-64x64", matrix(64, 64, 32, 32, 32, 1, 4, 60), setupMatrix},
+	{"matrix-32x32", matrix(32, 32, 32, 16, 16, 1, 8, 32), setupMatrix},
+	{"matrix-16x64", matrix(16, 64, 64, 16, 16, 1, 5, 30), setupMatrix},
+	{"matrix-64x16", matrix(64, 16, 64, 16, 16, 1, 5, 30), setupMatrix},
 
-	{"panels-128x256", launch.Constants{"BM": 128, "BN": 256, "WM": 64, "WN": 64, "DEPTH": 2, "BAND": 8, "resident": 1, "speed": 100}, setupPanels},
+	{"sweep", launch.Constants{"BM": 128, "BN": 64, "WM": 32, "tiles": 16}, setupSweep},
 }
 
 func names[P any](rows []row[P]) []string {

@@ -92,9 +92,6 @@ func (b *builder) runGemm(c *choice[gemm]) error {
 	if length := g.partLength(b.target, c); length < g.k().Size {
 		return b.splitSum(g.Product, g.Space, length)
 	}
-	if c.steering["panels"] != 0 {
-		return b.addPanelGemm(c)
-	}
 	b.addGemm(c)
 	return nil
 }

@@ -22,15 +22,26 @@ layout(constant_id = 24) const int FM = 16; // the device's fragment
 layout(constant_id = 25) const int FN = 16;
 layout(constant_id = 26) const int FK = 16;
 layout(constant_id = 27) const int BAND = 8;
+layout(constant_id = 30) const int BK = 32;
+layout(constant_id = 32) const bool A_ALONG_K = true;
+layout(constant_id = 33) const bool B_ALONG_K = true;
+layout(constant_id = 34) const bool A_VECTOR = true; // chunks are aligned
+layout(constant_id = 35) const bool B_VECTOR = true;
+
+// A fragment must start on a cell of shared memory, so one only 8 bytes wide takes a cell for each half chunk.
+const int A_SPREAD = (A_ALONG_K ? FK : FM) < PER_CHUNK ? 2 : 1, B_SPREAD = (B_ALONG_K ? FK : FN) < PER_CHUNK ? 2 : 1;
 
 #define FragmentA coopmat<Factor, gl_ScopeSubgroup, FM, FK, gl_MatrixUseA>
 #define FragmentB coopmat<Factor, gl_ScopeSubgroup, FK, FN, gl_MatrixUseB>
 #define FragmentSum coopmat<Sum, gl_ScopeSubgroup, FM, FN, gl_MatrixUseAccumulator>
+#define FragmentHalf coopmat<float16_t, gl_ScopeSubgroup, FM, FN, gl_MatrixUseAccumulator>
 const int BY_ROWS = gl_CooperativeMatrixLayoutRowMajor, BY_COLUMNS = gl_CooperativeMatrixLayoutColumnMajor;
 const int ROWS = WM / FM, COLUMNS = WN / FN;
 
 // Each subgroup passes one row of fragments at a time through its own part of shared memory.
-const int EXIT_PITCH = WN / 4 + 2;
+// With HALF_EXIT the epilogue is only alpha and the output is f16, so half the bytes go that way.
+layout(constant_id = 28) const bool HALF_EXIT = false;
+const int EXIT_PITCH = HALF_EXIT ? WN / 8 + 1 : WN / 4 + 2;
 const int EXIT_CELLS = THREADS / SUBGROUP * FM * EXIT_PITCH;
 
 // firstElements returns the mask that keeps so many elements of a chunk.

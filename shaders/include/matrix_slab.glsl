@@ -1,5 +1,5 @@
-// One operand's path from memory to fragments in gemm_matrix. Define NAME, OPERAND, TYPE, WIDTH
-// (of the tile), EXTENT (of the matrix), STRIDE_X, STRIDE_K, ALONG_K, VECTOR, and the slab's
+// One operand's path from memory to fragments. Define NAME, OPERAND, TYPE, WIDTH
+// (of the tile), EXTENT (of the matrix), STRIDE_X, STRIDE_K, ALONG_K, VECTOR, FRAGMENT, and the slab's
 // BASE, PITCH and SPREAD in cells, then include this.
 //
 // A slab keeps the orientation that it has in memory. Loads beyond an edge repeat
@@ -16,7 +16,10 @@ int SLAB(Line)[SLAB(Loads)];
 ivec2 SLAB(Place)(int i) {
     uint chunk = threadIndex() + i * THREADS;
     if (SLAB(Count) % THREADS != 0) chunk = min(chunk, SLAB(Count) - 1);
-    return ivec2(chunk / SLAB(PerLine), chunk % SLAB(PerLine));
+    uint line = chunk / SLAB(PerLine);
+    // Eight threads store together. Where that covers two lines, lines four apart use different banks.
+    if (SLAB(PerLine) == 4) line = line & ~7u | (line & 1) << 2 | line >> 1 & 3;
+    return ivec2(line, chunk % SLAB(PerLine));
 }
 
 void SLAB(Start)(int x0) {
@@ -26,21 +29,22 @@ void SLAB(Start)(int x0) {
     }
 }
 
-void SLAB(Fetch)(int k0) {
+void SLAB(Fetch)(int k0, bool ragged) {
     UNROLLED(i, SLAB(Loads)) {
         ivec2 place = SLAB(Place)(i);
-        int line = at[OPERAND] + (ALONG_K ? SLAB(Line)[i] : min(k0 + place.x, p.k - 1) * STRIDE_K);
-        int first = ALONG_K ? min(k0 + place.y * PER_CHUNK, (p.k - 1) & -PER_CHUNK) : SLAB(Line)[i];
-        SLAB(Held)[i] = SLAB(Chunk)(VECTOR, line + first, line + (ALONG_K ? p.k : EXTENT) - 1);
+        int k = k0 + (ALONG_K ? place.y * PER_CHUNK : place.x);
+        if (ragged) k = min(k, ALONG_K ? (p.k - 1) & -PER_CHUNK : p.k - 1);
+        int line = at[OPERAND] + (ALONG_K ? SLAB(Line)[i] : k * STRIDE_K);
+        SLAB(Held)[i] = SLAB(Chunk)(VECTOR, line + (ALONG_K ? k : SLAB(Line)[i]), line + (ALONG_K ? p.k : EXTENT) - 1);
     }
 }
 
-void SLAB(Stash)(int k0, int stage, bool masked) {
+void SLAB(Stash)(int k0, int stage, bool ragged) {
     UNROLLED(i, SLAB(Loads)) {
         ivec2 place = SLAB(Place)(i);
         uvec4 chunk = SLAB(Held)[i];
         if (TYPE == U8) chunk ^= 0x80808080u; // to i8; the zero point moves with it
-        if (masked) chunk &= firstElements(ALONG_K ? p.k - k0 - place.y * PER_CHUNK : k0 + place.x < p.k ? PER_CHUNK : 0);
+        if (ragged) chunk &= firstElements(ALONG_K ? p.k - k0 - place.y * PER_CHUNK : k0 + place.x < p.k ? PER_CHUNK : 0);
         int cell = BASE + place.x * PITCH + (stage * SLAB(PerLine) + place.y) * SPREAD;
         if (SLAB(Count) % THREADS == 0 || threadIndex() + i * THREADS < SLAB(Count)) {
             cells[cell] = chunk;
@@ -49,9 +53,13 @@ void SLAB(Stash)(int k0, int stage, bool masked) {
     }
 }
 
-// The cell at which the fragment at (x, k) of a stage starts.
-int SLAB(Cell)(int stage, int x, int k) {
-    return BASE + (ALONG_K ? x : k) * PITCH + stage * SLAB(PerLine) * SPREAD + int(uint(ALONG_K ? k : x) * SPREAD / PER_CHUNK);
+// The fragment at (x, k) of a stage.
+FRAGMENT SLAB(Fragment)(int stage, int x, int k) {
+    int cell = BASE + (ALONG_K ? x : k) * PITCH + stage * SLAB(PerLine) * SPREAD + int(uint(ALONG_K ? k : x) * SPREAD / PER_CHUNK);
+    FRAGMENT fragment;
+    if (ALONG_K == (OPERAND == A)) coopMatLoad(fragment, cells, cell, PITCH, BY_ROWS);
+    else coopMatLoad(fragment, cells, cell, PITCH, BY_COLUMNS);
+    return fragment;
 }
 
 #undef SLAB
@@ -67,3 +75,4 @@ int SLAB(Cell)(int stage, int x, int k) {
 #undef BASE
 #undef PITCH
 #undef SPREAD
+#undef FRAGMENT

@@ -27,20 +27,21 @@ void SLAB(Start)(int x0) {
     }
 }
 
-void SLAB(Fetch)(int k0) {
+void SLAB(Fetch)(int k0, bool ragged) {
     UNROLLED(i, SLAB(Loads)) {
         int k = k0 + SLAB(Place)(i).y, line = SLAB(Line)[i], last = p.k - 1;
-        if (ALONG_K) SLAB(Held)[i] = VECTOR ? SLAB(Quad)(line + min(k, last & ~3)) : SLAB(Gather)(line, STRIDE_K, k, last);
-        else if (VECTOR) SLAB(Held)[i] = SLAB(Quad)(line + min(k, last) * STRIDE_K);
-        else SLAB(Held)[i] = SLAB(Gather)(at[OPERAND] + min(k, last) * STRIDE_K, STRIDE_X, line, EXTENT - 1);
+        if (ragged) k = min(k, ALONG_K ? last & ~3 : last);
+        if (ALONG_K) SLAB(Held)[i] = VECTOR ? SLAB(Quad)(line + k) : SLAB(Gather)(line + k * STRIDE_K, STRIDE_K, 0, ragged ? last - k : 3);
+        else if (VECTOR) SLAB(Held)[i] = SLAB(Quad)(line + k * STRIDE_K);
+        else SLAB(Held)[i] = SLAB(Gather)(at[OPERAND] + k * STRIDE_K, STRIDE_X, line, EXTENT - 1);
     }
 }
 
-void SLAB(Stash)(int k0, int stage, bool masked) {
+void SLAB(Stash)(int k0, int stage, bool ragged) {
     UNROLLED(i, SLAB(Loads)) {
         ivec2 place = SLAB(Place)(i);
         uvec4 quad = SLAB(Factor)(SLAB(Held)[i]);
-        if (masked) quad = mix(uvec4(0), quad, lessThan(k0 + place.y + (ALONG_K ? ivec4(0, 1, 2, 3) : ivec4(0)), ivec4(p.k)));
+        if (ragged) quad = mix(uvec4(0), quad, lessThan(k0 + place.y + (ALONG_K ? ivec4(0, 1, 2, 3) : ivec4(0)), ivec4(p.k)));
         int cell = (stage * BK + place.y) * SLAB(Pitch) + (place.x >> 2);
         if (SLAB(Count) % THREADS == 0 || gl_LocalInvocationIndex + i * THREADS < SLAB(Count)) {
             if (ALONG_K) {

@@ -77,7 +77,7 @@ func timePeak(ctx context.Context, e *engine.Engine, timed *engine.Stream, build
 		return 0, err
 	}
 	defer program.Close()
-	seconds, _, err := median(timed, program)
+	seconds, _, err := median(timed, program, false)
 	return seconds, err
 }
 

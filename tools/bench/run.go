@@ -39,8 +39,10 @@ type Result struct {
 const (
 	runs      = 5
 	opsPerRun = 10
-	warmUp    = 30 * time.Millisecond // clocks rise from idle in this time
-	slowRun   = 200 * time.Millisecond
+	warmUp    = 30 * time.Millisecond
+	// A GPU's clocks fall while the host makes a case's data, and take this long to rise again.
+	wakeUp  = 600 * time.Millisecond
+	slowRun = 200 * time.Millisecond
 )
 
 // Runner runs cases on an engine.
@@ -85,7 +87,7 @@ func (r *Runner) run(ctx context.Context, c Case) (results []Result, err error) 
 		return nil, err
 	}
 	for i, v := range variants {
-		result, ran, err := r.measure(ctx, o, v, programs[i], samples)
+		result, ran, err := r.measure(ctx, o, v, programs[i], samples, len(results) == 0)
 		if err != nil {
 			return nil, err
 		}
@@ -112,7 +114,7 @@ func (r *Runner) record(ctx context.Context, o *operands, v variant, repeats int
 	}, force)
 }
 
-func (r *Runner) measure(ctx context.Context, o *operands, v variant, once *engine.Program, samples []lattice) (result Result, ran bool, err error) {
+func (r *Runner) measure(ctx context.Context, o *operands, v variant, once *engine.Program, samples []lattice, idle bool) (result Result, ran bool, err error) {
 	var plan *launch.Plan
 	s := r.Engine.NewStream(ctx, engine.Timed(), func(s *settings.Stream) { s.Observe = func(p *launch.Plan) { plan = p } })
 	defer s.Close()
@@ -144,7 +146,7 @@ func (r *Runner) measure(ctx context.Context, o *operands, v variant, once *engi
 		return result, false, err
 	}
 	defer program.Close()
-	if result.Seconds, result.Spread, err = median(s, program); err != nil {
+	if result.Seconds, result.Spread, err = median(s, program, idle && r.Engine.Device().Kind != "cpu"); err != nil {
 		return result, false, err
 	}
 	result.Seconds /= float64(repeats)
@@ -173,8 +175,8 @@ func timeRuns(s *engine.Stream, p *engine.Program, n int) ([]time.Duration, erro
 }
 
 // median warms up, and returns the median seconds of a program's runs, and their spread.
-func median(s *engine.Stream, p *engine.Program) (seconds, spread float64, err error) {
-	for start := time.Now(); time.Since(start) < warmUp; {
+func median(s *engine.Stream, p *engine.Program, idle bool) (seconds, spread float64, err error) {
+	for start := time.Now(); time.Since(start) < warmUp || idle && time.Since(start) < wakeUp; {
 		if _, err := timeRuns(s, p, 1); err != nil {
 			return 0, 0, err
 		}

@@ -18,8 +18,8 @@ import (
 
 // app holds the flags that every command takes.
 type app struct {
-	device, profile string
-	verbose         bool
+	device, profile, cache string
+	verbose                bool
 }
 
 // exitError ends the program with a status other than 1.
@@ -29,7 +29,7 @@ type exitError struct {
 }
 
 func (a *app) open(cmd *cobra.Command, more ...engine.Option) (*engine.Engine, error) {
-	options := append(more, engine.Device(a.device))
+	options := append(more, engine.Device(a.device), engine.PipelineCache(a.cache))
 	if a.verbose {
 		options = append(options, engine.Logger(slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelDebug}))))
 	}
@@ -55,6 +55,7 @@ func newRoot() *cobra.Command {
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.device, "device", os.Getenv("VKT_DEVICE"), "the device's `index or name` (or set VKT_DEVICE)")
 	flags.StringVar(&a.profile, "profile", os.Getenv("VKT_PROFILE"), "a `file` from vkt tune (or set VKT_PROFILE)")
+	flags.StringVar(&a.cache, "cache", os.Getenv("VKT_CACHE"), "keep compiled pipelines in this `file` (or set VKT_CACHE)")
 	flags.BoolVarP(&a.verbose, "verbose", "v", false, "log the device, its memory and each pipeline")
 	root.AddCommand(a.matmulCommand())
 	root.AddCommand(a.elementwiseCommands()...)
