@@ -50,7 +50,7 @@ var productKernels = []row[gemm]{
 	{"direct", launch.Constants{"THREADS": 64, "TM": 4, "UNROLL": 4, "resident": 8}, setupDirect},
 	{"direct-wide", launch.Constants{"THREADS": 128, "TM": 8, "UNROLL": 8, "resident": 8}, setupWide},
 	{"direct-cpu", launch.Constants{"THREADS": 8, "TM": 32, "QUADS": 1, "UNROLL": 4}, setupCPU},
-	{"dot", launch.Constants{"THREADS": 256, "ROWS": 4, "resident": 4}, setupDot},
+	{"dot", launch.Constants{"THREADS": 128, "ROWS": 4, "resident": 8}, setupDot},
 	{"small", launch.Constants{"THREADS": 128, "TM": 4, "TN": 4, "words": 1600}, setupSmall},
 
 	{"tile-128x128", tile(128, 128, 8, 8, 8, 2, 100), setupTile},
@@ -67,7 +67,7 @@ var productKernels = []row[gemm]{
 	{"matrix-16x64", matrix(16, 64, 64, 16, 16, 1, 5, 30), setupMatrix},
 	{"matrix-64x16", matrix(64, 16, 64, 16, 16, 1, 5, 30), setupMatrix},
 
-	{"sweep", launch.Constants{"BM": 128, "BN": 64, "WM": 32, "tiles": 16}, setupSweep},
+	{"sweep", launch.Constants{"BM": 128, "BN": 32, "WM": 32, "tiles": 16}, setupSweep},
 }
 
 func names[P any](rows []row[P]) []string {

@@ -26,10 +26,15 @@ func (g gemm) packing(c *choice[gemm]) (forms [2]packing) {
 	}
 	for i := range forms {
 		operand, form := A+i, packing{g.dtype(A + i), g.alongK(A + i), false}
-		reused := g.Space.Axes[g.ownAxis(B-i)].Size >= worthPacking && g.Space.Axes[g.ownAxis(operand)].Size*g.k().Size >= 1<<16
+		own, uses := g.Space.Axes[g.ownAxis(operand)].Size, g.Space.Axes[g.ownAxis(B-i)].Size
+		reused := uses >= worthPacking && own*g.k().Size >= 1<<16
 		wanted := reused && !g.Space.Aligned(operand, g.fastAxis(operand), run)
-		if matrixType == tensor.I8 && reused && !form.alongK { // hardware transposes fragments only of 16-bit types
-			wanted, form.alongK = true, true
+		switch {
+		case matrixType == tensor.I8: // hardware transposes fragments only of 16-bit types
+			wanted, form.alongK = wanted || reused && !form.alongK, true
+		case reused && own >= 128 && g.k().Size >= 1024:
+			// Across k, a slab's lines are whole cache lines: a fifth faster on tensor cores.
+			wanted, form.alongK = wanted || form.alongK && matrixType != 0 && uses >= 8*worthPacking, false
 		}
 		if mode := c.steering["pack"]; mode != 0 {
 			wanted, form.alongK = mode > 1, mode == 2

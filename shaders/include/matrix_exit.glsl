@@ -6,26 +6,31 @@ void syncSubgroup() {
 
 int exitCell() { return int(gl_SubgroupID) * FM * EXIT_PITCH; }
 
-// emitRow writes out the row of fragments that is in shared memory, which starts at (m, n).
-void emitRow(int m, int n) {
-    const int perRow = WN / RUN, runs = FM * perRow;
-    syncSubgroup();
-    UNROLLED(turn, CEIL_DIV(runs, SUBGROUP)) {
-        uint r = gl_SubgroupInvocationID + turn * SUBGROUP;
-        if (runs % SUBGROUP == 0 || r < runs) {
-            int row = int(r / perRow), column = int(r % perRow);
-            int cell = exitCell() + row * EXIT_PITCH;
-            if (HALF_EXIT) {
-                uvec4 chunk = cells[cell + column];
-                if (m + row < p.m && n + column * RUN < p.n) outChunks[uint(at[OUT] + (m + row) * p.outM + n) / RUN + column] = chunk;
-            } else {
-                uvec4 run[QUADS];
-                UNROLLED(q, QUADS) run[q] = cells[cell + column * QUADS + q];
-                emit(m + row, n + column * RUN, run);
-            }
-        }
+// emitRuns reads all of a thread's runs before it stores any, so that the reads overlap.
+void emitRuns(int m, int n) {
+    const int perRow = WN / RUN, runs = FM * perRow, turns = CEIL_DIV(runs, SUBGROUP);
+    uvec4 held[turns][QUADS];
+    UNROLLED(turn, turns) {
+        uint r = min(gl_SubgroupInvocationID + turn * SUBGROUP, runs - 1), cell = exitCell() + r / perRow * EXIT_PITCH;
+        if (HALF_EXIT) held[turn][0] = cells[cell + r % perRow];
+        else UNROLLED(q, QUADS) held[turn][q] = cells[cell + r % perRow * QUADS + q];
     }
-    syncSubgroup();
+    UNROLLED(turn, turns) {
+        uint r = gl_SubgroupInvocationID + turn * SUBGROUP;
+        int row = m + int(r / perRow), column = n + int(r % perRow) * RUN;
+        if (runs % SUBGROUP != 0 && r >= runs) continue;
+        if (!HALF_EXIT) emit(row, column, held[turn]);
+        else if (row < p.m && column < p.n) outChunks[uint(at[OUT] + row * p.outM + column) / RUN] = held[turn][0];
+    }
+}
+
+// emitElements gives neighbouring threads neighbouring elements, so that unaligned rows are still stored together.
+void emitElements(int m, int n) {
+    for (uint e = gl_SubgroupInvocationID; e < min(FM, p.m - m) * WN && m < p.m; e += SUBGROUP) {
+        int row = m + int(e / WN), column = n + int(e % WN);
+        uint sum = cells[exitCell() + e / WN * EXIT_PITCH + e % WN / 4][e % 4];
+        if (column < p.n) storeOne(at[OUT] + row * p.outM + column * p.outN, epilogue(sum, at, row, column));
+    }
 }
 
 FragmentSum sums[ROWS * COLUMNS];
@@ -33,6 +38,12 @@ FragmentSum sums[ROWS * COLUMNS];
 
 void emitSumRow(int i, ivec2 corner) {
     if (i >= ROWS) return;
+#ifdef MATRIX_F16
+    if (DIRECT_EXIT) {
+        UNROLLED(j, COLUMNS) coopMatStore(FragmentHalf(SUM(i % ROWS, j) * asFloat(p.alpha)), outChunks, uint(at[OUT] + (corner.x + i * FM) * p.outM + corner.y + j * FN) / 8, uint(p.outM) / 8, BY_ROWS);
+        return;
+    }
+#endif
     UNROLLED(j, COLUMNS) {
         FragmentSum sum = SUM(i % ROWS, j);
 #ifdef MATRIX_F16
@@ -40,7 +51,10 @@ void emitSumRow(int i, ivec2 corner) {
 #endif
         if (!HALF_EXIT) coopMatStore(sum, cells, exitCell() + j * FN / 4, EXIT_PITCH, BY_ROWS);
     }
-    emitRow(corner.x + i * FM, corner.y);
+    syncSubgroup();
+    if (ACCESS_OUT == ALIGNED) emitRuns(corner.x + i * FM, corner.y);
+    else emitElements(corner.x + i * FM, corner.y);
+    syncSubgroup();
 }
 
 // emitSums writes out the subgroup's tile, of at most 8 rows of fragments. NVIDIA does not unroll

@@ -1,0 +1,275 @@
+package tests
+
+import (
+	"bytes"
+	"context"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/vktensor/vktensor/engine"
+	"github.com/vktensor/vktensor/internal/launch"
+	"github.com/vktensor/vktensor/internal/sample"
+	"github.com/vktensor/vktensor/ops"
+	"github.com/vktensor/vktensor/reference"
+	"github.com/vktensor/vktensor/tensor"
+	"github.com/vktensor/vktensor/vk"
+)
+
+var (
+	background = context.Background()
+	floats     = []tensor.DType{tensor.F32, tensor.F16, tensor.BF16}
+	factors    = append(slices.Clone(floats), tensor.I8, tensor.U8)
+	allTypes   = append(slices.Clone(factors), tensor.I16, tensor.I32)
+)
+
+// failer is what *testing.T and *rapid.T share.
+type failer interface {
+	require.TestingT
+	Helper()
+	Cleanup(func())
+}
+
+// must returns v, and fails the test with a stack trace on an error.
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+// rig is a stream, and the means to check what runs on it.
+type rig struct {
+	t    failer
+	s    *engine.Stream
+	seed uint64
+	plan *launch.Plan // the latest
+	ran  *launch.Plan // that of the operation last checked
+}
+
+func newRig(t failer, options ...engine.StreamOption) *rig { return rigOn(t, shared, options...) }
+
+func rigOn(t failer, e *engine.Engine, options ...engine.StreamOption) *rig {
+	r := &rig{t: t}
+	r.s = e.NewStream(background, append(options, observe(&r.plan))...)
+	t.Cleanup(func() {
+		require.NoError(t, r.s.Close())
+		require.Empty(t, vk.ValidationMessages())
+	})
+	return r
+}
+
+// form is how a view lies in its buffer.
+type form struct {
+	order []int // the axes, as stored; nil for row-major
+	steps []int // nil for 1
+	pad   int   // elements before and after each line of the last stored axis
+	guard int   // elements before and after everything
+}
+
+var dense = form{guard: 64}
+
+// twin is the same view on the host and the device, and the whole buffers behind both.
+type twin struct {
+	host, hostBuffer *tensor.Array
+	*engine.Tensor
+	buffer *engine.Tensor
+}
+
+func (w twin) of() reference.Operand { return reference.Of(w.host) }
+
+type viewer[T any] interface {
+	Slice(...tensor.Range) (T, error)
+	Reshape(...int) (T, error)
+	Permute(...int) (T, error)
+}
+
+// carve returns the view of a flat buffer that has the form and shape.
+func carve[T viewer[T]](flat T, f form, shape tensor.Shape) T {
+	stored, ranges, inverse := f.stored(shape)
+	inner := must(flat.Slice(tensor.Between(f.guard, f.guard+must(stored.Count()))))
+	return must(must(must(inner.Reshape(stored...)).Slice(ranges...)).Permute(inverse...))
+}
+
+func (f form) stored(shape tensor.Shape) (stored tensor.Shape, ranges []tensor.Range, inverse []int) {
+	inverse = make([]int, len(shape))
+	for i := range shape {
+		axis, step, pad := i, 1, 0
+		if f.order != nil {
+			axis = f.order[i]
+		}
+		if f.steps != nil {
+			step = f.steps[i]
+		}
+		if i == len(shape)-1 {
+			pad = f.pad
+		}
+		length := shape[axis] * max(step, -step)
+		r := tensor.Between(pad, pad+length)
+		if step < 0 {
+			r = tensor.Between(-pad-1, -pad-1-length)
+		}
+		stored, ranges, inverse[axis] = append(stored, length+2*pad), append(ranges, r.Step(step)), i
+	}
+	return stored, ranges, inverse
+}
+
+// place uploads a buffer that fill makes, and returns a view of it.
+func (r *rig) place(f form, shape tensor.Shape, fill func(count int) *tensor.Array) twin {
+	stored, _, _ := f.stored(shape)
+	w := twin{hostBuffer: fill(must(stored.Count()) + 2*f.guard)}
+	w.buffer = must(engine.UploadArray(r.s, w.hostBuffer))
+	w.host, w.Tensor = must(w.hostBuffer.View(carve(w.hostBuffer.Layout(), f, shape))), carve(w.buffer, f, shape)
+	return w
+}
+
+// random returns an operand of random values. Around a float view lies NaN, which spoils any sum that strays.
+func (r *rig) random(dtype tensor.DType, f form, shape ...int) twin {
+	r.seed++
+	return r.holding(must(sample.Uniform(r.seed, dtype, shape...)), f)
+}
+
+// holding returns an operand with an array's values, in a buffer of poison.
+func (r *rig) holding(a *tensor.Array, f form) twin {
+	return r.place(f, a.Shape(), func(count int) *tensor.Array {
+		buffer := poison(a.DType(), count)
+		scatter(buffer, carve(buffer.Layout(), f, a.Shape()), a.Bytes())
+		return buffer
+	})
+}
+
+func (r *rig) values(dtype tensor.DType, values []float64, shape ...int) twin {
+	return r.holding(must(tensor.FromFloat64s(dtype, values, shape...)), dense)
+}
+
+// poisoned returns an output that is NaN, or 0x7f bytes, throughout.
+func (r *rig) poisoned(dtype tensor.DType, f form, shape tensor.Shape) twin {
+	return r.place(f, shape, func(count int) *tensor.Array { return poison(dtype, count) })
+}
+
+func poison(dtype tensor.DType, count int) *tensor.Array {
+	fill := byte(0x7f)
+	if dtype.IsFloat() {
+		fill = 0xff
+	}
+	return must(tensor.FromBytes(dtype, bytes.Repeat([]byte{fill}, count*dtype.Size()), count))
+}
+
+// scatter writes row-major elements to a view of a buffer.
+func scatter(buffer *tensor.Array, l tensor.Layout, data []byte) {
+	size := buffer.DType().Size()
+	for i := range l.Count() {
+		at := l.Offset()
+		for axis, rest := l.Rank()-1, i; axis >= 0; axis, rest = axis-1, rest/l.Size(axis) {
+			at += rest % l.Size(axis) * l.Stride(axis)
+		}
+		copy(buffer.Buffer()[at*size:], data[i*size:][:size])
+	}
+}
+
+// expect checks an output's values, and that nothing else in its buffer changed.
+func (r *rig) expect(out twin, want *reference.Result) {
+	r.t.Helper()
+	r.ran = r.plan
+	buffer := must(engine.ReadArray(r.s, out.buffer))
+	got := must(buffer.View(out.host.Layout()))
+	require.NoError(r.t, want.Check(got), "plan: %+v", r.ran)
+	untouched := must(tensor.FromBytes(buffer.DType(), slices.Clone(out.hostBuffer.Buffer()), buffer.Shape()...))
+	scatter(untouched, out.host.Layout(), got.Bytes())
+	require.True(r.t, bytes.Equal(untouched.Buffer(), buffer.Buffer()), "a write strayed outside the output; plan: %+v", r.ran)
+}
+
+// check runs an operation into a poisoned output of the given form, and expects the result there.
+func (r *rig) check(want *reference.Result, f form, run func(into ops.Option) (*engine.Tensor, error)) {
+	r.t.Helper()
+	out := r.poisoned(want.Array().DType(), f, want.Shape())
+	_, err := run(ops.Into(out.Tensor))
+	require.NoError(r.t, err)
+	r.expect(out, want)
+}
+
+// agrees checks a tensor that an operation made.
+func (r *rig) agrees(want *reference.Result, got *engine.Tensor) {
+	r.t.Helper()
+	require.NoError(r.t, want.Check(must(engine.ReadArray(r.s, got))))
+}
+
+func (r *rig) read(t *engine.Tensor) []float64 { return must(engine.ReadArray(r.s, t)).Float64s() }
+
+// wholes returns small whole numbers, whose products and sums are exact in every float type.
+func (r *rig) wholes(dtype tensor.DType, f form, shape ...int) twin {
+	r.seed++
+	values := must(sample.Uniform(r.seed, tensor.F32, shape...)).Float64s()
+	for i, x := range values {
+		values[i] = math.Round(3 * x)
+	}
+	return r.holding(must(tensor.FromFloat64s(dtype, values, shape...)), f)
+}
+
+func drawForm(t *rapid.T, rank int) form {
+	f := form{guard: rapid.SampledFrom([]int{64, 64, 65, 66, 68}).Draw(t, "guard"), pad: rapid.SampledFrom([]int{0, 0, 1, 8}).Draw(t, "pad")}
+	if rapid.Bool().Draw(t, "permuted") {
+		f.order = rapid.Permutation([]int{0, 1, 2, 3, 4, 5}[:rank]).Draw(t, "order")
+	}
+	if rapid.IntRange(0, 2).Draw(t, "stepped") == 2 {
+		f.steps = rapid.SliceOfN(rapid.SampledFrom([]int{1, 1, -1, 2, -3}), rank, rank).Draw(t, "steps")
+	}
+	return f
+}
+
+// drawShape returns a shape of at most about most elements, with one axis near a tile's edge.
+func drawShape(t *rapid.T, least, rank, most int) tensor.Shape {
+	shape := tensor.Shape(rapid.SliceOfN(rapid.IntRange(1, 4), least, rank).Draw(t, "shape"))
+	if len(shape) > 0 {
+		edge := rapid.SampledFrom([]int{3, 7, 8, 9, 15, 16, 17, 31, 32, 33, 64, 65, 257}).Draw(t, "edge")
+		shape[rapid.IntRange(0, len(shape)-1).Draw(t, "axis")] = max(min(edge, most/must(shape.Count())), 1)
+	}
+	return shape
+}
+
+// drawBroadcast returns a shape that broadcasts to the given one.
+func drawBroadcast(t *rapid.T, shape tensor.Shape) tensor.Shape {
+	part := slices.Clone(shape[rapid.SampledFrom([]int{0, 0, len(shape) / 2, len(shape)}).Draw(t, "dropped"):])
+	for i := range part {
+		if rapid.IntRange(0, 2).Draw(t, "broadcast") == 2 {
+			part[i] = 1
+		}
+	}
+	return part
+}
+
+// drawTarget returns the device as it is, or with the portable shaders, or with limits so low that everything splits.
+func drawTarget(t *rapid.T) engine.StreamOption {
+	limit := rapid.SampledFrom([]string{"none", "none", "portable", "range", "groups", "index", "loop", "cost"}).Draw(t, "limit")
+	return lowered(limit)
+}
+
+func lowered(limit string) engine.StreamOption {
+	return retarget(func(t *launch.Target) { lower(t, limit) })
+}
+
+func lower(t *launch.Target, limit string) {
+	switch l := &t.Limits; limit {
+	case "portable":
+		t.Extended, t.Fragments = false, nil
+	case "range":
+		l.Range, l.Alignment = 2048, 256
+	case "groups":
+		l.Groups = [3]int{2, 2, 1}
+	case "index":
+		l.Index = 100
+	case "loop":
+		l.Loop = 12
+	case "cost":
+		l.Cost = 30000
+	}
+}
+
+// property runs a seeded property beside the other tests.
+func property(t *testing.T, holds func(*rapid.T, *rig)) {
+	t.Parallel()
+	rapid.Check(t, func(t *rapid.T) { holds(t, newRig(t, drawTarget(t))) })
+}
