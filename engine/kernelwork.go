@@ -9,7 +9,7 @@ import (
 )
 
 // wordsPerTensor is the size of VktTensor_ in vktensor_v1.glsl.
-const wordsPerTensor = 20
+const wordsPerTensor = 16
 
 // Work returns a call of the kernel for [Stream.Dispatch], which takes a tensor
 // for each binding. push must be exactly as long as the shader's push-constant
@@ -87,8 +87,8 @@ func (k *Kernel) bind(step *launch.Step, i int, o launch.Operand, limits *launch
 		words := step.Uniform[i*wordsPerTensor:]
 		words[0], words[1], words[2] = uint32(l.Offset()-start/size), uint32(l.Rank()), uint32(l.Count())
 		for back := range tensor.MaxRank {
-			if words[4+back] = uint32(l.Size(^back)); l.Size(^back) > 1 {
-				words[12+back] = uint32(l.Stride(^back))
+			if words[4+2*back] = uint32(l.Size(^back)); l.Size(^back) > 1 {
+				words[5+2*back] = uint32(l.Stride(^back))
 			}
 		}
 	}

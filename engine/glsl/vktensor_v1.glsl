@@ -7,7 +7,7 @@
 #ifndef VKTENSOR_V1
 #define VKTENSOR_V1
 
-struct VktTensor_ { ivec4 head, sizes[2], strides[2]; };
+struct VktTensor_ { ivec4 head, last, middle, first; };
 layout(binding = 15, std140) uniform VktTensorsV1 { VktTensor_ vktTensors_[12]; };
 
 int vktRank(int t) { return vktTensors_[t].head.y; }
@@ -18,16 +18,23 @@ uint vktCount(int t) { return uint(vktTensors_[t].head.z); }
 // The array index of the element whose coordinates are all 0.
 int vktOffset(int t) { return vktTensors_[t].head.x; }
 
-int vktSize(int t, int axis) { return vktTensors_[t].sizes[~axis / 4][~axis % 4]; }
+// Sizes and strides alternate, from the last axis back.
+ivec2 vktAxis_(int t, int axis) {
+    ivec4 two = axis >= -2 ? vktTensors_[t].last : axis >= -4 ? vktTensors_[t].middle : vktTensors_[t].first;
+    return axis < -6 ? ivec2(1, 0) : (axis & 1) == 1 ? two.xy : two.zw;
+}
+
+int vktSize(int t, int axis) { return vktAxis_(t, axis).x; }
 
 // In elements. It may be negative, and is 0 where the size is 1.
-int vktStride(int t, int axis) { return vktTensors_[t].strides[~axis / 4][~axis % 4]; }
+int vktStride(int t, int axis) { return vktAxis_(t, axis).y; }
 
 // The array index of tensor t's element at row-major position i of tensor like's shape,
 // against which t is broadcast. If the shapes do not broadcast, it still stays inside t.
 int vktBroadcastIndex(int t, uint i, int like) {
     int index = vktOffset(t);
-    for (int axis = -1; axis >= -vktRank(like); axis--) {
+    for (int back = 0; back < vktRank(like); back++) {
+        int axis = -1 - back;
         uint size = uint(vktSize(like, axis));
         index += min(int(i % size), vktSize(t, axis) - 1) * vktStride(t, axis);
         i /= size;

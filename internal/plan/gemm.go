@@ -143,7 +143,7 @@ func (g gemm) classify(t *launch.Target) (string, []string) {
 		return "tiny-odd" + types, []string{"small", "direct"}
 	case (short <= narrow || tall.dtype(B) == 0) && tall.alongK(A):
 		return "vector-along" + types, []string{"dot", "direct"}
-	case short <= narrow || tall.dtype(B) == 0:
+	case short <= narrow && (short == 1 || !onMatrices) || tall.dtype(B) == 0:
 		return "vector-across" + types, []string{"direct-wide", "direct"}
 	}
 	class := "large"
@@ -160,7 +160,7 @@ func (g gemm) classify(t *launch.Target) (string, []string) {
 	switch {
 	case t.CPU:
 		return class + types, []string{"direct-cpu", "direct"}
-	case onMatrices && short >= 96 && k*g.matrixType().Size() <= longestSweep:
+	case onMatrices && short >= 96 && g.n().Size%8 == 0 && k*g.matrixType().Size() <= longestSweep:
 		return "shallow" + types, slices.Concat([]string{"sweep"}, g.rankTiles(t, "matrix"), []string{"direct"})
 	case onMatrices:
 		return class + types, slices.Concat(g.rankTiles(t, "matrix"), g.rankTiles(t, "tile"), []string{"direct"})

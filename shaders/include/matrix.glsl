@@ -42,8 +42,7 @@ const int ROWS = WM / FM, COLUMNS = WN / FN;
 // With HALF_EXIT the epilogue is only alpha and the output is f16, so half the bytes go that way.
 layout(constant_id = 28) const bool HALF_EXIT = false;
 const int EXIT_PITCH = HALF_EXIT ? WN / 8 + 1 : WN / 4 + 2;
-layout(constant_id = 29) const bool DIRECT_EXIT = false;
-const int EXIT_CELLS = DIRECT_EXIT ? 0 : THREADS / SUBGROUP * FM * EXIT_PITCH;
+const int EXIT_CELLS = THREADS / SUBGROUP * FM * EXIT_PITCH;
 
 // firstElements returns the mask that keeps so many elements of a chunk.
 uvec4 firstElements(int count) {

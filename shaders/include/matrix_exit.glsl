@@ -38,12 +38,6 @@ FragmentSum sums[ROWS * COLUMNS];
 
 void emitSumRow(int i, ivec2 corner) {
     if (i >= ROWS) return;
-#ifdef MATRIX_F16
-    if (DIRECT_EXIT) {
-        UNROLLED(j, COLUMNS) coopMatStore(FragmentHalf(SUM(i % ROWS, j) * asFloat(p.alpha)), outChunks, uint(at[OUT] + (corner.x + i * FM) * p.outM + corner.y + j * FN) / 8, uint(p.outM) / 8, BY_ROWS);
-        return;
-    }
-#endif
     UNROLLED(j, COLUMNS) {
         FragmentSum sum = SUM(i % ROWS, j);
 #ifdef MATRIX_F16

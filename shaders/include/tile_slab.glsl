@@ -41,7 +41,8 @@ void SLAB(Stash)(int k0, int stage, bool ragged) {
     UNROLLED(i, SLAB(Loads)) {
         ivec2 place = SLAB(Place)(i);
         uvec4 quad = SLAB(Factor)(SLAB(Held)[i]);
-        if (ragged) quad = mix(uvec4(0), quad, lessThan(k0 + place.y + (ALONG_K ? ivec4(0, 1, 2, 3) : ivec4(0)), ivec4(p.k)));
+        // Element by element, since lavapipe 22 miscomputes a choice between constant vectors by a specialization constant.
+        UNROLLED(e, 4) if (ragged && k0 + place.y + (ALONG_K ? e : 0) >= p.k) quad[e] = 0;
         int cell = (stage * BK + place.y) * SLAB(Pitch) + (place.x >> 2);
         if (SLAB(Count) % THREADS == 0 || gl_LocalInvocationIndex + i * THREADS < SLAB(Count)) {
             if (ALONG_K) {
