@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"slices"
+	"sync/atomic"
 
 	"github.com/vktensor/vktensor/vk"
 )
@@ -17,7 +18,15 @@ type batch struct {
 	cost     int
 	stamps   []*uint64 // where its timestamps go
 	driver   *vk.Batch // made at the first submission, and kept for reuse
+	state    atomic.Int32
 }
+
+// The states of a batch's recording.
+const (
+	unrecorded = iota
+	recording  // by a goroutine that does not hold mu
+	recorded
+)
 
 // queue is the one sequence of commands that all streams append to, which is
 // what makes call order the order of execution. Engine.mu guards it.
@@ -40,27 +49,69 @@ type stagedUntil struct {
 }
 
 // makeRoom readies the open batch for one more command.
+//
+// A driver takes several times longer to record a dispatch than we take to queue
+// it. So a full batch is recorded on a goroutine of its own, while the next one fills.
 func (e *Engine) makeRoom(cost, costLimit int) {
 	if n := e.open.commands.Len(); n >= vk.MaxCommands || n > 0 && e.open.cost+cost > costLimit {
-		// Nothing is lost on failure: the batch stays pending, and whoever waits for it hears why.
-		_ = e.flush()
+		// Nothing is lost on a failure here: the batch stays pending, and whoever waits for it hears why.
+		_ = e.submitSealed()
+		b := e.seal()
+		b.state.Store(recording)
+		e.busy.Go(func() {
+			err := e.record(b)
+			e.mu.Lock()
+			defer e.mu.Unlock()
+			if err == nil {
+				_ = e.submitSealed()
+			} else {
+				_ = e.fail(err)
+			}
+			e.announce()
+		})
 	}
 	e.open.cost += cost
 }
 
-// flush seals the open batch, and submits all that are sealed.
-func (e *Engine) flush() error {
+// seal ends the open batch, and returns it.
+func (e *Engine) seal() *batch {
 	e.reap()
-	if e.open.commands.Len() > 0 {
-		next := new(batch)
-		if last := len(e.idle) - 1; last >= 0 {
-			next, e.idle = e.idle[last], e.idle[:last]
-		}
-		next.serial = e.open.serial + 1
-		e.pending, e.open = append(e.pending, e.open), next
+	sealed, next := e.open, (*batch)(nil)
+	if last := len(e.idle) - 1; last >= 0 {
+		next, e.idle = e.idle[last], e.idle[:last]
+	} else {
+		next = new(batch)
 	}
+	next.serial = sealed.serial + 1
+	e.pending, e.open = append(e.pending, sealed), next
+	return sealed
+}
+
+// flushThrough makes sure that a batch is submitted, or will be as soon as those before it are recorded.
+func (e *Engine) flushThrough(serial uint64) error {
+	if serial == e.open.serial {
+		e.seal()
+	}
+	if serial <= e.completed+uint64(e.running) {
+		return nil
+	}
+	return e.submitSealed()
+}
+
+// submitSealed submits in order, up to a batch that another goroutine is recording; that one will go on from there.
+func (e *Engine) submitSealed() (err error) {
 	for ; e.failure == nil && e.running < len(e.pending); e.running++ {
-		if err := e.submit(e.pending[e.running]); err != nil {
+		b := e.pending[e.running]
+		switch b.state.Load() {
+		case recording:
+			return nil
+		case unrecorded:
+			err = e.record(b)
+		}
+		if err == nil {
+			err = b.driver.Submit()
+		}
+		if err != nil {
 			return e.fail(err)
 		}
 		e.stats.Submissions++
@@ -68,21 +119,20 @@ func (e *Engine) flush() error {
 	return e.failure
 }
 
-// flushThrough makes sure that a batch has been submitted.
-func (e *Engine) flushThrough(serial uint64) error {
-	if serial <= e.completed+uint64(e.running) {
-		return nil
-	}
-	return e.flush()
-}
-
-func (e *Engine) submit(b *batch) (err error) {
+// record touches only the batch, so it needs no lock.
+func (e *Engine) record(b *batch) (err error) {
 	if b.driver == nil {
-		if b.driver, err = e.device.NewBatch(); err != nil {
-			return err
-		}
+		b.driver, err = e.device.NewBatch()
 	}
-	return b.driver.Submit(&b.commands)
+	if err == nil {
+		err = b.driver.Record(&b.commands)
+	}
+	if err != nil {
+		b.state.Store(unrecorded)
+		return err
+	}
+	b.state.Store(recorded)
+	return nil
 }
 
 // fail classifies an error from the queue. Only lack of memory leaves the queue's state known.
@@ -124,6 +174,7 @@ func (e *Engine) settle(done bool, err error) error {
 	}
 	b.commands.Reset()
 	b.cost, b.stamps = 0, nil
+	b.state.Store(unrecorded)
 	if len(e.idle) < maxPending {
 		e.idle = append(e.idle, b)
 	} else {

@@ -163,7 +163,7 @@ func (s *Stream) stageChunk(t *Tensor, from int, data []byte, d direction, submi
 	if d == toDevice {
 		e.open.commands.Copy(host.onDevice(), device.onDevice(), false)
 		if submit {
-			_ = e.flush() // as in makeRoom
+			_ = e.flushThrough(serial) // as in makeRoom
 		}
 		return e.failure
 	}

@@ -27,7 +27,7 @@ func (e *Engine) wait(ctx context.Context, serial uint64) error {
 		}
 		switch {
 		case e.completed >= serial:
-		case e.watching:
+		case e.watching || e.running == 0:
 			e.sleep(ctx)
 		default:
 			done, err := e.watch(spin)

@@ -101,7 +101,7 @@ func newCounter(b *testing.B) *counter {
 	return c
 }
 
-func (c *counter) add(s *engine.Stream) { must(ops.Add(s, c.x, c.stepOn, ops.Into(c.x))) }
+func (c *counter) add() { must(ops.Add(c.s, c.x, c.stepOn, ops.Into(c.x))) }
 
 func (c *counter) check(b *testing.B, additions int) {
 	got := must(engine.Read[int32](c.s, c.x))
@@ -110,11 +110,11 @@ func (c *counter) check(b *testing.B, additions int) {
 	}
 }
 
-// BenchmarkQueue includes recording and submitting the batches, but not waiting for the device.
+// BenchmarkQueue times the calling goroutine. The driver's recording runs beside it, on others.
 func BenchmarkQueue(b *testing.B) {
 	c := newCounter(b)
 	for i := 1; b.Loop(); i++ {
-		if c.add(c.s); i%2048 == 0 {
+		if c.add(); i%2048 == 0 {
 			b.StopTimer()
 			require.NoError(b, c.s.Wait())
 			b.StartTimer()
@@ -126,7 +126,7 @@ func BenchmarkQueue(b *testing.B) {
 func BenchmarkQueueSubmitWait(b *testing.B) {
 	c := newCounter(b)
 	for b.Loop() {
-		c.add(c.s)
+		c.add()
 		must(0, c.s.Wait())
 	}
 	c.check(b, b.N)
@@ -136,15 +136,15 @@ func BenchmarkQueueSubmitWait(b *testing.B) {
 func BenchmarkReplay(b *testing.B) {
 	const chain = 4000
 	c := newCounter(b)
-	p := must(shared.Record(background, nil, func(s *engine.Stream, _ []*engine.Tensor) error {
+	p := must(shared.Record(background, []*engine.Tensor{c.x, c.stepOn}, func(s *engine.Stream, p []*engine.Tensor) error {
 		for range chain {
-			c.add(s)
+			must(ops.Add(s, p[0], p[1], ops.Into(p[0])))
 		}
 		return nil
 	}))
 	defer p.Close()
 	for b.Loop() {
-		must(0, p.Run(c.s))
+		must(0, p.Run(c.s, c.x, c.stepOn))
 		must(0, c.s.Wait())
 	}
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*chain), "ns/op")

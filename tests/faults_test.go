@@ -50,7 +50,7 @@ func smallJob(e *engine.Engine) error {
 
 // failEachCall runs the job with the n-th driver call of each kind failing, for every n that the job reaches.
 func failEachCall(t *testing.T, failure error, after func(t *testing.T, e *engine.Engine, err error)) {
-	for _, kind := range []string{"allocate", "batch", "pipeline", "submit", "wait"} {
+	for _, kind := range []string{"allocate", "batch", "pipeline", "record", "submit", "wait"} {
 		for n, reached := int64(1), true; reached && (kind != "wait" || n <= 2); n++ {
 			t.Run(kind, func(t *testing.T) {
 				var calls atomic.Int64

@@ -1,4 +1,4 @@
-// Recording and submitting a whole list of commands in one call from Go.
+// Recording a whole list of commands in one call from Go, and running it.
 #include "shim.h"
 
 VkResult vktInitBatch(const VktDevice *d, VktBatch *b, uint32_t dispatches) {
@@ -38,7 +38,7 @@ static void barrier(const VktDevice *d, VkObject commands, uint32_t stages, uint
 	d->CmdPipelineBarrier(commands, STAGE_COMPUTE | STAGE_TRANSFER, stages, 0, 1, &memory, 0, NULL, 0, NULL);
 }
 
-VkResult vktSubmit(const VktDevice *d, const VktBatch *b, const VktCommand *commands, uint32_t count,
+VkResult vktRecord(const VktDevice *d, const VktBatch *b, const VktCommand *commands, uint32_t count,
 	const VkDescriptorBufferInfo *ranges, const uint32_t *push, uint32_t timestamps, uint32_t hostReads) {
 	VkResult result;
 	VkCommandBufferBeginInfo begin = {.sType = ST_COMMAND_BUFFER_BEGIN, .flags = ONE_TIME_SUBMIT};
@@ -75,7 +75,10 @@ VkResult vktSubmit(const VktDevice *d, const VktBatch *b, const VktCommand *comm
 		}
 	}
 	if (hostReads) barrier(d, b->commands, STAGE_HOST, ACCESS_HOST_READ);
-	if ((result = d->EndCommandBuffer(b->commands))) return result;
+	return d->EndCommandBuffer(b->commands);
+}
+
+VkResult vktSubmit(const VktDevice *d, const VktBatch *b) {
 	VkSubmitInfo submit = {.sType = ST_SUBMIT, .bufferCount = 1, .buffers = &b->commands};
 	return d->QueueSubmit(d->queue, 1, &submit, b->fence);
 }

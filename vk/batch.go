@@ -62,10 +62,18 @@ func (b *Batch) needQueries() error {
 	return check("vkCreateQueryPool", vulkan.CreateQueryPool(b.device.handle, &info, nil, recast[*vulkan.QueryPool](&b.shim.queryPool)))
 }
 
-// Submit records the commands and gives them to the queue. Calls on one device
-// must not overlap. After ErrOutOfMemory nothing has run, and it may be tried again.
-func (b *Batch) Submit(c *Commands) error {
+// Submit gives the recorded commands to the queue. Calls on one device must not
+// overlap. After ErrOutOfMemory nothing has run, and it may be tried again.
+func (b *Batch) Submit() error {
 	if err := b.device.ask("submit"); err != nil {
+		return err
+	}
+	return check("vkQueueSubmit", C.vktSubmit(b.device.shim, b.shim))
+}
+
+// Record replaces the batch's commands. Different batches may be recorded at the same time.
+func (b *Batch) Record(c *Commands) error {
+	if err := b.device.ask("record"); err != nil {
 		return err
 	}
 	if b.timestamps = c.timestamps; b.timestamps > 0 {
@@ -74,7 +82,7 @@ func (b *Batch) Submit(c *Commands) error {
 		}
 	}
 	copy(b.uniforms.Mapped, unsafe.Slice(recast[*byte](first(c.uniforms)), 4*len(c.uniforms)))
-	return check("vkQueueSubmit", C.vktSubmit(b.device.shim, b.shim, first(c.list), C.uint32_t(len(c.list)),
+	return check("recording commands", C.vktRecord(b.device.shim, b.shim, first(c.list), C.uint32_t(len(c.list)),
 		recast[*C.VkDescriptorBufferInfo](first(c.ranges)), (*C.uint32_t)(first(c.push)), C.uint32_t(c.timestamps), flag(c.hostReads)))
 }
 

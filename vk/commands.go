@@ -13,7 +13,7 @@ const (
 const uniformAlignment = 256
 
 // Commands is a list of commands in Go memory. Adding one makes no call to the
-// driver and cannot fail; Batch.Submit records them all at once.
+// driver and cannot fail; Batch.Record records them all at once.
 type Commands struct {
 	list       []C.VktCommand
 	ranges     []Range

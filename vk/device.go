@@ -11,7 +11,7 @@ import (
 )
 
 // Hook is asked before each call that can fail, by a short name: "allocate",
-// "batch", "pipeline", "submit" or "wait". Its error stands in for the driver's.
+// "batch", "pipeline", "record", "submit" or "wait". Its error stands in for the driver's.
 type Hook func(call string) error
 
 // Device owns a logical device and its one queue. Everything made from it must be destroyed before it is.

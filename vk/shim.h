@@ -49,7 +49,8 @@ typedef struct {
 } VktCommand;
 typedef struct { VkHandle commandPool, descriptorPool, queryPool, fence, uniforms; VkObject commands; } VktBatch;
 VkResult vktInitBatch(const VktDevice *d, VktBatch *b, uint32_t dispatches);
-VkResult vktSubmit(const VktDevice *d, const VktBatch *b, const VktCommand *commands, uint32_t count,
+VkResult vktSubmit(const VktDevice *d, const VktBatch *b);
+VkResult vktRecord(const VktDevice *d, const VktBatch *b, const VktCommand *commands, uint32_t count,
 	const VkDescriptorBufferInfo *ranges, const uint32_t *push, uint32_t timestamps, uint32_t hostReads);
 VkResult vktWait(const VktDevice *d, VkHandle fence, uint32_t polls, uint64_t nanoseconds);
 VkResult vktTimestamps(const VktDevice *d, VkHandle pool, uint32_t count, uint64_t *out);

@@ -1,0 +1,119 @@
+#!/usr/bin/env python3
+"""Times a benchmark suite in PyTorch on a CUDA card, and prints JSON for `vkt bench --peer`.
+
+usage: peer.py SUITE [REGEXP]
+
+Plain is `a * b` or `a @ b`, with TF32 off (torch._int_mm for i8). Expert is the best of that,
+torch.einsum, and torch.compile (for mul, and for products with K up to 16, as multiply and sum).
+The method is that of `vkt bench`: random data, a check, a warm-up, the median of five runs of ten.
+"""
+import argparse
+import json
+import re
+import shlex
+import statistics
+import sys
+import time
+from collections.abc import Callable, Iterator
+
+import torch
+
+Operation = Callable[[torch.Tensor, torch.Tensor], torch.Tensor]
+TYPES = {"f32": torch.float32, "f16": torch.float16, "bf16": torch.bfloat16,
+         "i32": torch.int32, "i16": torch.int16, "i8": torch.int8, "u8": torch.uint8}
+RUNS, OPS_PER_RUN, WARM_UP_SECONDS = 5, 10, 0.1
+
+
+def read_suite(path: str) -> Iterator[argparse.Namespace]:
+    parser = argparse.ArgumentParser(prog=path, allow_abbrev=False)
+    for name in ("name", "op", "--a", "--b", "--a-perm", "--b-perm"):
+        parser.add_argument(name)
+    parser.add_argument("--dtype", default="f32", choices=TYPES)
+    for name in ("--transpose-a", "--transpose-b"):
+        parser.add_argument(name, action="store_true")
+    with open(path, encoding="utf-8-sig") as suite:
+        for line in suite:
+            if words := shlex.split(line, comments=True):
+                yield parser.parse_known_args(words)[0]  # the rest choose vktensor's kernels
+
+
+def operand(shape: str | None, dtype: torch.dtype, perm: str | None, transpose: bool) -> torch.Tensor:
+    sizes = [int(size) for size in shape.split("x")] if shape else []
+    x = torch.empty(sizes, dtype=dtype, device="cuda")
+    x = x.uniform_(-1, 1) if dtype.is_floating_point else x.random_(torch.iinfo(dtype).min, torch.iinfo(dtype).max)
+    if perm:
+        x = x.permute([int(axis) for axis in perm.split(",")])
+    return x.mT if transpose and x.dim() > 1 else x
+
+
+def compiled(function: Operation) -> Operation:
+    torch.compiler.reset()
+    return torch.compile(function, dynamic=False)
+
+
+def candidates(case: argparse.Namespace, a: torch.Tensor, b: torch.Tensor) -> dict[str, Operation]:
+    """The ways to run a case; the first is plain."""
+    if case.op == "mul":
+        return {"plain": torch.mul, "compile": compiled(lambda x, y: x * y)}
+    if case.op != "matmul":
+        gain = b if case.b else None
+        return {"plain": {
+            "copy": lambda x, _: x.clone(memory_format=torch.contiguous_format),
+            "sum": lambda x, _: x.sum(-1),
+            "softmax": lambda x, _: x.softmax(-1),
+            "layernorm": lambda x, _: torch.nn.functional.layer_norm(x, x.shape[-1:], gain),
+            "rmsnorm": lambda x, _: torch.nn.functional.rms_norm(x, x.shape[-1:], gain, 1e-5),
+        }[case.op]}
+    if a.dtype == torch.int8:
+        return {"plain": torch._int_mm}
+    rows, columns = "m" * (a.dim() > 1), "n" * (b.dim() > 1)
+    equation = f"...{rows}k,...k{columns}->...{rows}{columns}"
+    ways: dict[str, Operation] = {"plain": torch.matmul, "einsum": lambda x, y: torch.einsum(equation, x, y)}
+    if a.shape[-1] <= 16 and rows and columns:
+        ways["compile"] = compiled(lambda x, y: (x.unsqueeze(-1) * y.unsqueeze(-3)).sum(-2))
+    return ways
+
+
+def seconds(function: Operation, a: torch.Tensor, b: torch.Tensor) -> float:
+    def run() -> float:
+        start, end = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
+        function(a, b)  # keeps the card busy while the timed calls are launched
+        start.record()
+        for _ in range(OPS_PER_RUN):
+            function(a, b)
+        end.record()
+        end.synchronize()
+        return start.elapsed_time(end) / 1e3 / OPS_PER_RUN
+
+    deadline = time.monotonic() + WARM_UP_SECONDS
+    while time.monotonic() < deadline:
+        run()
+    return statistics.median(run() for _ in range(RUNS))
+
+
+def measure(case: argparse.Namespace) -> dict[str, str | float]:
+    a = operand(case.a, TYPES[case.dtype], case.a_perm, case.transpose_a)
+    b = operand(case.b, TYPES[case.dtype], case.b_perm, case.transpose_b)
+    ways = candidates(case, a, b)
+    want = ways["plain"](a, b).float()
+    times = {}
+    for name, function in ways.items():
+        if (function(a, b).float() - want).norm() > 1e-2 * want.norm():
+            sys.exit(f"{case.name}: {name} disagrees with the plain call")
+        times[name] = seconds(function, a, b)
+    best = min(times, key=times.__getitem__)
+    print(f"{case.name}: plain {1e6 * times['plain']:.1f} µs, {best} {1e6 * times[best]:.1f} µs", file=sys.stderr, flush=True)
+    return {"name": case.name, "plain_seconds": times["plain"], "expert_seconds": times[best], "expert": best,
+            "device": torch.cuda.get_device_name(), "torch": torch.__version__}
+
+
+def main() -> None:
+    if len(sys.argv) not in (2, 3):
+        sys.exit(__doc__)
+    torch.backends.cuda.matmul.allow_tf32 = False
+    pattern = sys.argv[2] if len(sys.argv) == 3 else ""
+    print(json.dumps([measure(case) for case in read_suite(sys.argv[1]) if re.search(pattern, case.name)], indent=2))
+
+
+if __name__ == "__main__":
+    main()
