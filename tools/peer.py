@@ -5,6 +5,7 @@ usage: peer.py SUITE [REGEXP]
 
 Plain is `a * b` or `a @ b`, with TF32 off (torch._int_mm for i8). Expert is the best of that,
 torch.einsum, and torch.compile (for mul, and for products with K up to 16, as multiply and sum).
+The suite's outputs are dense and row-major, so einsum's, which may be a permuted view, is made so.
 The method is that of `vkt bench`: random data, a check, a warm-up, the median of five runs of ten.
 """
 import argparse
@@ -68,7 +69,7 @@ def candidates(case: argparse.Namespace, a: torch.Tensor, b: torch.Tensor) -> di
         return {"plain": torch._int_mm}
     rows, columns = "m" * (a.dim() > 1), "n" * (b.dim() > 1)
     equation = f"...{rows}k,...k{columns}->...{rows}{columns}"
-    ways: dict[str, Operation] = {"plain": torch.matmul, "einsum": lambda x, y: torch.einsum(equation, x, y)}
+    ways: dict[str, Operation] = {"plain": torch.matmul, "einsum": lambda x, y: torch.einsum(equation, x, y).contiguous()}
     if a.shape[-1] <= 16 and rows and columns:
         ways["compile"] = compiled(lambda x, y: (x.unsqueeze(-1) * y.unsqueeze(-3)).sum(-2))
     return ways
