@@ -4,6 +4,7 @@
 #extension GL_GOOGLE_include_directive : require
 #include "include/common.glsl"
 #include "include/product.glsl"
+#include "include/lanes.glsl"
 
 layout(constant_id = 20) const int TM = 4;
 layout(constant_id = 21) const int UNROLL = 4;        // steps of k in flight
@@ -12,21 +13,35 @@ layout(constant_id = 23) const int ACCESS_B = STRIDED;
 // A workgroup takes one tile, a run to each thread. A CPU driver then sees that all
 // lanes want the same element of A, and loads it once.
 layout(constant_id = 24) const bool SHARED_ROWS = false;
+// Or, where the workgroup is one subgroup, each thread loads a different row and shares it.
+layout(constant_id = 25) const bool DEAL_ROWS = false;
 
 uvec4 sums[TM][QUADS];
 int aRows[TM], bColumn, valid;
 
+// A CPU has few registers, so each row of sums takes all its steps while it is in them.
 void accumulate(int k, int steps, bool quads) {
-    uvec4 a[TM];
-    UNROLLED(u, steps) {
-        uvec4 b[QUADS];
-        if (TYPE_B != ABSENT) bRun(ACCESS_B, bColumn + (k + u) * p.bK, p.bN, valid, b);
-        UNROLLED(i, TM) {
-            if (TYPE_A == ABSENT) a[i] = aFactor(uvec4(0));
-            else if (!quads) a[i] = aFactor(uvec4(aOne(aRows[i] + (k + u) * p.aK)));
-            else if (u % 4 == 0) a[i] = aFactor(aQuad(aRows[i] + k + u));
-            UNROLLED(q, QUADS) sums[i][q] = addProduct(sums[i][q], a[i][u % 4], bFactor(b[q]));
+    uvec4 a, b[UNROLL][QUADS];
+    if (TYPE_B != ABSENT) UNROLLED(u, steps) bRun(ACCESS_B, bColumn + (k + u) * p.bK, p.bN, valid, b[u]);
+    UNROLLED(u, steps) UNROLLED(q, QUADS) b[u][q] = bFactor(b[u][q]);
+#ifdef EXTENDED
+    if (DEAL_ROWS) {
+        UNROLLED(hand, TM / THREADS) {
+            uint dealt[UNROLL];
+            UNROLLED(u, steps) dealt[u] = aFactor(uvec4(aOne(aRows[hand] + (k + u) * p.aK))).x;
+            UNROLLED(lane, THREADS) UNROLLED(u, steps) {
+                int i = hand * THREADS + lane;
+                UNROLLED(q, QUADS) sums[i][q] = addProduct(sums[i][q], subgroupShuffle(dealt[u], lane), b[u][q]);
+            }
         }
+        return;
+    }
+#endif
+    UNROLLED(i, TM) UNROLLED(u, steps) {
+        if (TYPE_A == ABSENT) a = aFactor(uvec4(0));
+        else if (!quads) a = aFactor(uvec4(aOne(aRows[i] + (k + u) * p.aK)));
+        else if (u % 4 == 0) a = aFactor(aQuad(aRows[i] + k + u));
+        UNROLLED(q, QUADS) sums[i][q] = addProduct(sums[i][q], a[u % 4], b[u][q]);
     }
 }
 
@@ -39,7 +54,7 @@ void main() {
     valid = min(RUN, p.n - inside);
     bColumn = at[B] + inside * p.bN;
     UNROLLED(i, TM) {
-        aRows[i] = at[A] + min(m + i, p.m - 1) * p.aM;
+        aRows[i] = at[A] + min(m + (DEAL_ROWS ? i * THREADS + threadIndex() : i), p.m - 1) * p.aM;
         UNROLLED(q, QUADS) sums[i][q] = uvec4(EMPTY_SUM);
     }
 

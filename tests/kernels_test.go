@@ -37,6 +37,9 @@ func forced(t *testing.T, kernel string, extra launch.Constants) (r *rig, bm, bn
 			bm, bn, constants["BM"], constants["BN"] = 32, 16, 32, 16
 		}
 	}
+	if kernel == "direct-cpu-dealt" {
+		bm, constants["TM"], constants["UNROLL"] = 2*target.Subgroup, 2*target.Subgroup, 2
+	}
 	if kernel == "sweep" {
 		constants["tiles"] = 8
 	}
@@ -50,6 +53,9 @@ func eachProductKernel(t *testing.T, test func(t *testing.T, kernel string, dtyp
 		types := []tensor.DType{tensor.F32}
 		if onMatrices(kernel) {
 			types = slices.DeleteFunc(slices.Clone(factors), func(d tensor.DType) bool { return target.Fragments[d] == [3]int{} })
+		}
+		if kernel == "direct-cpu-dealt" && !target.Extended {
+			types = nil
 		}
 		for _, dtype := range types {
 			t.Run(kernel+"/"+dtype.String(), func(t *testing.T) {

@@ -158,6 +158,8 @@ func (g gemm) classify(t *launch.Target) (string, []string) {
 		class = "medium"
 	}
 	switch {
+	case t.CPU && short >= 64 && g.cost() >= 1<<26: // it takes seconds to compile
+		return class + types, []string{"direct-cpu-dealt", "direct-cpu", "direct"}
 	case t.CPU:
 		return class + types, []string{"direct-cpu", "direct"}
 	case onMatrices && short >= 96 && g.n().Size%8 == 0 && k*g.matrixType().Size() <= longestSweep:

@@ -53,8 +53,15 @@ func setupCPU(t *launch.Target, g gemm, c launch.Constants) (setup[gemm], bool) 
 	if t.Force.Constants["THREADS"] == 0 {
 		c["THREADS"] = t.Subgroup // one vector of the CPU
 	}
+	rows := c["TM"]
 	g.describeDirect(c, c["QUADS"])
 	c["SHARED_ROWS"] = 1
+	if c["DEAL_ROWS"] != 0 {
+		c["SUBGROUP"], c["TM"] = t.Subgroup, rows
+		if !t.Extended || !g.hasBothFactors() || c["THREADS"] != t.Subgroup || c["TM"]%t.Subgroup != 0 {
+			return setup[gemm]{}, false
+		}
+	}
 	return g.tiled(t.Build("gemm_direct"), c["TM"], 4*c["QUADS"]*c["THREADS"], 1), true
 }
 

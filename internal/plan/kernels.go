@@ -49,7 +49,8 @@ func matrix(bm, bn, bk, wm, wn, stages, resident, speed int) launch.Constants {
 var productKernels = []row[gemm]{
 	{"direct", launch.Constants{"THREADS": 64, "TM": 4, "UNROLL": 4, "resident": 8}, setupDirect},
 	{"direct-wide", launch.Constants{"THREADS": 128, "TM": 8, "UNROLL": 4, "resident": 24}, setupWide},
-	{"direct-cpu", launch.Constants{"THREADS": 8, "TM": 32, "QUADS": 1, "UNROLL": 4}, setupCPU},
+	{"direct-cpu", launch.Constants{"THREADS": 8, "TM": 16, "QUADS": 1, "UNROLL": 4}, setupCPU},
+	{"direct-cpu-dealt", launch.Constants{"THREADS": 8, "TM": 64, "QUADS": 2, "UNROLL": 4, "DEAL_ROWS": 1}, setupCPU},
 	{"dot", launch.Constants{"THREADS": 128, "ROWS": 4, "resident": 8}, setupDot},
 	{"small", launch.Constants{"THREADS": 128, "TM": 4, "TN": 4, "words": 1600}, setupSmall},
 
