@@ -31,8 +31,9 @@ func forced(t *testing.T, kernel string, extra launch.Constants) (r *rig, bm, bn
 	}
 	if target.CPU && onMatrices(kernel) {
 		// lavapipe takes minutes to compile a GPU's count of its small fragments.
-		bm, bn = max(bm/4, 8), max(bn/4, 8)
-		constants["BM"], constants["BN"], constants["WM"], constants["WN"] = bm, bn, 8, min(bn, 16)
+		bm, bn = max(bm/4, 16), max(bn/4, 16)
+		constants["BM"], constants["BN"], constants["WM"], constants["WN"] = bm, bn, 8, 16
+		constants["BK"] = 16
 		if kernel == "sweep" {
 			bm, bn, constants["BM"], constants["BN"] = 32, 16, 32, 16
 		}

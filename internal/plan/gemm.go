@@ -192,6 +192,9 @@ func (g gemm) rankTiles(t *launch.Target, family string) []string {
 // shortestTilePart keeps a part's partial results cheap beside its arithmetic.
 const shortestTilePart = 256
 
+// shortestSplit is the shortest sum worth the further dispatch that splitting it costs.
+const shortestSplit = 256
+
 // sumParts returns into how many parts to cut a sum, so that the groups fill the device once.
 func sumParts(t *launch.Target, groups, resident, k, shortest int) int {
 	return max(min(t.Cores*resident/groups, k/shortest), 1)
@@ -200,7 +203,7 @@ func sumParts(t *launch.Target, groups, resident, k, shortest int) int {
 // partLength returns the length of the parts into which the sum should be split.
 func (g gemm) partLength(t *launch.Target, c *choice[gemm]) int {
 	k := g.k().Size
-	if g.parted {
+	if g.parted || k < shortestSplit && c.steering["split"] == 0 {
 		return k
 	}
 	parts := cmp.Or(c.steering["split"], sumParts(t, c.groups, c.steering["resident"], k, cmp.Or(c.steering["shortest"], shortestTilePart)))

@@ -114,7 +114,8 @@ func setupTile(t *launch.Target, g gemm, c launch.Constants) (setup[gemm], bool)
 func (g gemm) describeMatrices(t *launch.Target, c launch.Constants) bool {
 	dtype := g.matrixType()
 	fragment, ok := t.Fragments[dtype]
-	if !ok || c["WM"] > 8*fragment[0] || !divides([2]int{fragment[0], c["WM"]}, [2]int{fragment[1], c["WN"]}, [2]int{c["WM"], c["BM"]}, [2]int{c["WN"], c["BN"]}) {
+	if !ok || c["WM"] > 8*fragment[0] || !divides([2]int{fragment[0], c["WM"]}, [2]int{fragment[1], c["WN"]}, [2]int{c["WM"], c["BM"]}, [2]int{c["WN"], c["BN"]},
+		[2]int{16, c["BM"]}, [2]int{16, c["BN"]}) {
 		return false
 	}
 	g.describe(c, min(quadsOf(g.Space.Operands[Out]), 2))

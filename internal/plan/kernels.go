@@ -16,6 +16,10 @@ import (
 //	speed     per cent of the best speed on whole tiles, for choosing among tile sizes
 //	split     parts of the sum, overriding the planner's choice
 //	pack      1 never repacks an operand; 2 always does, along k; 3 always does, across k
+//	words     of shared memory for a workgroup's tiny matrices
+//	tiles     that one workgroup sweeps over, at the most
+//
+// A setup function may add others, to tell the planner what its kernel needs.
 type row[P any] struct {
 	name      string
 	constants launch.Constants

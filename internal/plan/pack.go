@@ -39,6 +39,9 @@ func (g gemm) packing(c *choice[gemm]) (forms [2]packing) {
 		if mode := c.steering["pack"]; mode != 0 {
 			wanted, form.alongK = mode > 1, mode == 2
 		}
+		if own == 1 || g.k().Size == 1 { // a single line can lie only one way
+			form.alongK = g.alongK(operand)
+		}
 		wanted = wanted && !g.packed
 		if matrixType != 0 {
 			form.parts = min(g.dtype(A), g.dtype(B)) == tensor.F32
