@@ -40,7 +40,7 @@ func ExampleMul() {
 	pixels := must(engine.Upload(s, []uint8{255, 128, 0, 10, 20, 30}, 2, 3))
 	alpha := must(engine.Upload(s, []uint8{128, 255}, 2, 1))
 	must(ops.Mul(s, pixels, alpha, ops.Scale(1.0/255), ops.Round(ops.HalfUp), ops.Into(pixels)))
-	fmt.Println(must(engine.Read[uint8](s, pixels)))
+	fmt.Printf("%d\n", must(engine.Read[uint8](s, pixels)))
 	// Output: [128 64 0 10 20 30]
 }
 

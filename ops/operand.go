@@ -101,9 +101,9 @@ func checkQuantization(name string, dtype tensor.DType, q plan.Quantization) err
 // dequantize replaces an operand that has Scales by an f32 tensor, which the caller must release.
 func (o *operand) dequantize(s *engine.Stream) error {
 	q := Quantized{Tensor: o.Tensor, Scale: cmp.Or(o.Scale, 1), Zero: o.Zero}
-	real, err := Mul(s, q, o.Scales, OutType(tensor.F32))
+	values, err := Mul(s, q, o.Scales, OutType(tensor.F32))
 	if err == nil {
-		*o = operand{Quantized: Quantized{Tensor: real}}
+		*o = operand{Quantized: Quantized{Tensor: values}}
 	}
 	return err
 }
@@ -112,15 +112,15 @@ func (o *operand) dequantize(s *engine.Stream) error {
 // real number of no particular width: it takes a float partner's type, and is otherwise f32.
 func (k *key) promoted() tensor.DType {
 	var dtype tensor.DType
-	real := false
+	isReal := false
 	for i, f := range k.forms {
 		own := k.tensors[plan.A+i].dtype
-		if real = real || f == quantized || f == realScalar; f == plain && own != 0 {
+		if isReal = isReal || f == quantized || f == realScalar; f == plain && own != 0 {
 			dtype = tensor.Promote(cmp.Or(dtype, own), own)
 		}
 	}
 	switch {
-	case real && !dtype.IsFloat():
+	case isReal && !dtype.IsFloat():
 		return tensor.F32
 	case dtype == 0:
 		return tensor.I32

@@ -8,7 +8,7 @@ import (
 
 // arithmetic is one elementwise operation, on reals and on integers.
 type arithmetic struct {
-	real  func(a, b float64) (x, size float64) // size is what rounding errors are relative to
+	reals func(a, b float64) (x, size float64) // size is what rounding errors are relative to
 	ratio func(a, b int64) (n, d int64)        // nil if integers cannot do it exactly
 }
 
@@ -34,7 +34,7 @@ func (op arithmetic) apply(a, b Operand, out Output) (*Result, error) {
 			r.setRatio(i, n, d)
 			continue
 		}
-		value, size := op.real(x.at(at), y.at(at))
+		value, size := op.reals(x.at(at), y.at(at))
 		if inexact(a) || inexact(b) {
 			size += 3 * max(size, math.Abs(value))
 		}
@@ -48,7 +48,7 @@ func (op arithmetic) apply(a, b Operand, out Output) (*Result, error) {
 
 // Mul returns a × b × scale.
 func Mul(a, b Operand, scale float64, out Output) (*Result, error) {
-	op := arithmetic{real: func(a, b float64) (float64, float64) { return a * b * scale, 1.5 * math.Abs(a*b*scale) }}
+	op := arithmetic{reals: func(a, b float64) (float64, float64) { return a * b * scale, 1.5 * math.Abs(a*b*scale) }}
 	for _, d := range []int64{255, 1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768} {
 		if scale == 1/float64(d) || d == 255 && float32(scale) == 1.0/255 {
 			op.ratio = func(a, b int64) (int64, int64) { return a * b, d }

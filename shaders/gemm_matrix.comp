@@ -9,11 +9,10 @@
 #include "include/lanes.glsl"
 #include "include/matrix.glsl"
 
-layout(constant_id = 40) const int STAGES = 1; // a second saves a barrier for each slab
-
-// Lines hold every stage and one spare cell: an odd pitch has no bank conflicts.
-const int A_PITCH = (STAGES * (A_ALONG_K ? BK : BM) / PER_CHUNK * A_SPREAD) | 1;
-const int B_PITCH = (STAGES * (B_ALONG_K ? BK : BN) / PER_CHUNK * B_SPREAD) | 1;
+// An odd pitch has no bank conflicts. There is one slab, not two: a second workgroup
+// on the core hides more than a second buffer does, and there is no room for both.
+const int A_PITCH = ((A_ALONG_K ? BK : BM) / PER_CHUNK * A_SPREAD) | 1;
+const int B_PITCH = ((B_ALONG_K ? BK : BN) / PER_CHUNK * B_SPREAD) | 1;
 const int A_CELLS = (A_ALONG_K ? BM : BK) * A_PITCH, B_CELLS = (B_ALONG_K ? BN : BK) * B_PITCH;
 shared uvec4 cells[LARGER(A_CELLS + B_CELLS, EXIT_CELLS)];
 
@@ -59,17 +58,17 @@ void removeZeroPoints() {
 }
 #endif
 
-void multiply(int stage, ivec2 part) {
+void multiply(ivec2 part) {
     UNROLLED(step, BK / FK) {
         FragmentA a[ROWS];
         UNROLLED(i, ROWS) {
-            a[i] = aFragment(stage, part.x + i * FM, step * FK);
+            a[i] = aFragment(part.x + i * FM, step * FK);
 #ifdef MATRIX_I8
             if (OFFSET) aSums[i] = coopMatMulAdd(a[i], FragmentB(1), aSums[i]);
 #endif
         }
         UNROLLED(j, COLUMNS) {
-            FragmentB b = bFragment(stage, part.y + j * FN, step * FK);
+            FragmentB b = bFragment(part.y + j * FN, step * FK);
             UNROLLED(i, ROWS) SUM(i, j) = coopMatMulAdd(a[i], b, SUM(i, j));
 #ifdef MATRIX_I8
             if (OFFSET) bSums[j] = coopMatMulAdd(FragmentA(1), b, bSums[j]);
@@ -89,25 +88,24 @@ void main() {
 #endif
 
     // The last slab, which alone may be ragged, goes first, so that the loop checks no edges.
-    int last = (p.k - 1) / BK * BK, stage = 0;
+    int last = (p.k - 1) / BK * BK;
     aStart(corner.x);
     bStart(corner.y);
     aFetch(last, true);
     bFetch(last, true);
-    aStash(last, stage, true);
-    bStash(last, stage, true);
+    aStash(last, true);
+    bStash(last, true);
     for (int k0 = 0; k0 < last; k0 += BK) {
         aFetch(k0, false);
         bFetch(k0, false);
         barrier();
-        multiply(stage, part);
-        if (STAGES == 1) barrier();
-        stage = STAGES - 1 - stage;
-        aStash(k0, stage, false);
-        bStash(k0, stage, false);
+        multiply(part);
+        barrier();
+        aStash(k0, false);
+        bStash(k0, false);
     }
     barrier();
-    multiply(stage, part);
+    multiply(part);
     barrier();
 
 #ifdef MATRIX_I8

@@ -61,14 +61,14 @@ void main() {
     for (int first = 0; first < BM; first += BN) {
         aStart(corner.x + first);
         aFetch(0, true);
-        aStash(0, 0, true);
+        aStash(0, true);
         barrier();
-        if (row >= first && row < first + BN) UNROLLED(f, STEPS * ROWS) a[f] = aFragment(0, row - first + f % ROWS * FM, f / ROWS * FK);
+        if (row >= first && row < first + BN) UNROLLED(f, STEPS * ROWS) a[f] = aFragment(row - first + f % ROWS * FM, f / ROWS * FK);
         barrier();
     }
 
     for (int n = corner.y, repeat = 0; repeat < REPEAT;) {
-        bStash(0, 0, true);
+        bStash(0, true);
         barrier();
         // The next tile loads while this one is multiplied and stored.
         bool wraps = n + BN >= end;
@@ -79,7 +79,7 @@ void main() {
 
         UNROLLED(i, ROWS * COLUMNS) sums[i] = FragmentSum(0);
         UNROLLED(step, STEPS) UNROLLED(j, COLUMNS) {
-            FragmentB b = bFragment(0, j * FN, step * FK);
+            FragmentB b = bFragment(j * FN, step * FK);
             UNROLLED(i, ROWS) SUM(i, j) = coopMatMulAdd(a[step * ROWS + i], b, SUM(i, j));
         }
         barrier();

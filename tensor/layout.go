@@ -23,24 +23,6 @@ func Dense(shape ...int) (Layout, error) {
 	return l, nil
 }
 
-// Strided returns a layout with the given offset and strides, in elements.
-func Strided(offset int, shape Shape, strides []int) (Layout, error) {
-	l, err := Dense(shape...)
-	if err != nil {
-		return Layout{}, err
-	}
-	if len(strides) != len(shape) {
-		return Layout{}, shapeErrorf("shape %v needs %d strides, not %d", shape, len(shape), len(strides))
-	}
-	for axis, stride := range strides {
-		if limit := maxCount / max(shape[axis], 1); stride > limit || stride < -limit {
-			return Layout{}, shapeErrorf("stride %d overflows on axis %d of %v", stride, axis, shape)
-		}
-		l.strides[axis] = stride
-	}
-	return l.WithOffset(offset), nil
-}
-
 // Rank returns the number of axes.
 func (l Layout) Rank() int { return l.rank }
 

@@ -1,9 +1,6 @@
 package tensor
 
-import (
-	"fmt"
-	"strings"
-)
+import "fmt"
 
 // Order names an arrangement of an image's last three axes. At rank 3 the two
 // orders mean CHW and HWC; above rank 4 all leading axes are batch. An Order is
@@ -15,17 +12,6 @@ const (
 	NCHW Order = iota + 1 // channels first
 	NHWC                  // channels last
 )
-
-// ParseOrder reads "nchw", "nhwc", "chw" or "hwc", in either case.
-func ParseOrder(name string) (Order, error) {
-	switch strings.ToLower(name) {
-	case "nchw", "chw":
-		return NCHW, nil
-	case "nhwc", "hwc":
-		return NHWC, nil
-	}
-	return 0, shapeErrorf("unknown layout %q: use nchw or nhwc", name)
-}
 
 // String returns "nchw" or "nhwc".
 func (o Order) String() string {

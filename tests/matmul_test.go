@@ -64,9 +64,10 @@ func TestMatMulProperty(t *testing.T) {
 		options := []ops.Option{act.option, ops.Alpha(alpha)}
 		for i, shape := range shapes {
 			mode := rapid.SampledFrom([]string{"plain", "transposed", "plain", "vector"}).Draw(t, "mode")
-			if mode == "vector" {
+			switch mode {
+			case "vector":
 				shape = tensor.Shape{k}
-			} else if mode == "transposed" {
+			case "transposed":
 				slices.Reverse(shape[len(shape)-2:])
 				options = append(options, []ops.Option{ops.TransposeA(), ops.TransposeB()}[i])
 			}

@@ -39,15 +39,15 @@ type setup[P any] struct {
 var elementwiseKernels = []row[elementwise]{
 	{"each-rows", launch.Constants{"THREADS": 256, "UNROLL": 2}, setupRows},
 	{"each-flat", launch.Constants{"THREADS": 256, "UNROLL": 2}, setupFlat},
-	{"each-turn", launch.Constants{"THREADS": 256, "TX": 32, "TY": 64}, setupTurn},
+	{"each-turn", launch.Constants{"THREADS": 256, "TX": 32, "TY": 32}, setupTurn},
 }
 
 func tile(bm, bn, bk, tm, tn, resident, speed int) launch.Constants {
 	return launch.Constants{"BM": bm, "BN": bn, "BK": bk, "TM": tm, "TN": tn, "LANES_N": 8, "BAND": 8, "resident": resident, "speed": speed}
 }
 
-func matrix(bm, bn, bk, wm, wn, stages, resident, speed int) launch.Constants {
-	return launch.Constants{"BM": bm, "BN": bn, "BK": bk, "WM": wm, "WN": wn, "STAGES": stages, "BAND": 8, "resident": resident, "speed": speed}
+func matrix(bm, bn, bk, wm, wn, resident, speed int) launch.Constants {
+	return launch.Constants{"BM": bm, "BN": bn, "BK": bk, "WM": wm, "WN": wn, "BAND": 8, "resident": resident, "speed": speed}
 }
 
 var productKernels = []row[gemm]{
@@ -56,7 +56,7 @@ var productKernels = []row[gemm]{
 	{"direct-cpu", launch.Constants{"THREADS": 8, "TM": 16, "QUADS": 1, "UNROLL": 4}, setupCPU},
 	{"direct-cpu-dealt", launch.Constants{"THREADS": 8, "TM": 64, "QUADS": 2, "UNROLL": 4, "DEAL_ROWS": 1}, setupCPU},
 	{"dot", launch.Constants{"THREADS": 128, "ROWS": 4, "resident": 8}, setupDot},
-	{"small", launch.Constants{"THREADS": 128, "TM": 4, "TN": 4, "words": 1600}, setupSmall},
+	{"small", launch.Constants{"THREADS": 128, "TM": 4, "TN": 4, "words": 1200}, setupSmall},
 
 	{"tile-128x128", tile(128, 128, 8, 8, 8, 2, 100), setupTile},
 	{"tile-128x64", tile(128, 64, 8, 8, 8, 3, 88), setupTile},
@@ -65,12 +65,12 @@ var productKernels = []row[gemm]{
 	{"tile-16x128", tile(16, 128, 16, 4, 4, 6, 44), setupTile},
 	{"tile-128x16", tile(128, 16, 16, 4, 4, 6, 44), setupTile},
 
-	{"matrix-128x256", matrix(128, 256, 32, 64, 64, 1, 1, 100), setupMatrix},
-	{"matrix-128x128", matrix(128, 128, 32, 64, 32, 1, 2, 98), setupMatrix},
-	{"matrix-64x64", matrix(64, 64, 32, 32, 32, 1, 4, 60), setupMatrix},
-	{"matrix-32x32", matrix(32, 32, 32, 16, 16, 1, 8, 32), setupMatrix},
-	{"matrix-16x64", matrix(16, 64, 64, 16, 16, 1, 5, 30), setupMatrix},
-	{"matrix-64x16", matrix(64, 16, 64, 16, 16, 1, 5, 30), setupMatrix},
+	{"matrix-128x256", matrix(128, 256, 32, 64, 64, 1, 100), setupMatrix},
+	{"matrix-128x128", matrix(128, 128, 32, 64, 32, 2, 98), setupMatrix},
+	{"matrix-64x64", matrix(64, 64, 32, 32, 32, 4, 60), setupMatrix},
+	{"matrix-32x32", matrix(32, 32, 32, 16, 16, 8, 32), setupMatrix},
+	{"matrix-16x64", matrix(16, 64, 64, 16, 16, 5, 30), setupMatrix},
+	{"matrix-64x16", matrix(64, 16, 64, 16, 16, 5, 30), setupMatrix},
 
 	{"sweep", launch.Constants{"BM": 128, "BN": 32, "WM": 32, "tiles": 16}, setupSweep},
 }

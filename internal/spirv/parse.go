@@ -13,7 +13,7 @@ const magic = 0x07230203
 
 // Opcodes.
 const (
-	opName, opMemberName, opExtension, opMemoryModel      = 5, 6, 10, 14
+	opName, opMemberName                                  = 5, 6
 	opEntryPoint, opExecutionMode, opCapability           = 15, 16, 17
 	opTypeBool, opTypeInt, opTypeFloat, opTypeVector      = 20, 21, 22, 23
 	opTypeMatrix, opTypeArray, opTypeRuntimeArray         = 24, 28, 29
@@ -63,7 +63,6 @@ type Module struct {
 	Code         []uint32
 	Version      int // the minor version: 3 for SPIR-V 1.3
 	Capabilities []uint32
-	Extensions   []string
 	Bindings     []Binding // by binding number
 	Push         Block
 	Constants    []Constant
@@ -144,8 +143,6 @@ func (m *Module) note(in instruction) {
 	switch {
 	case in.op == opCapability:
 		m.Capabilities = append(m.Capabilities, in.arg(0))
-	case in.op == opExtension:
-		m.Extensions = append(m.Extensions, in.text(0))
 	case in.op == opName:
 		m.names[[2]uint32{in.arg(0), wholeID}] = in.text(1)
 	case in.op == opMemberName:

@@ -39,13 +39,13 @@ void SLAB(Fetch)(int k0, bool ragged) {
     }
 }
 
-void SLAB(Stash)(int k0, int stage, bool ragged) {
+void SLAB(Stash)(int k0, bool ragged) {
     UNROLLED(i, SLAB(Loads)) {
         ivec2 place = SLAB(Place)(i);
         uvec4 chunk = SLAB(Held)[i];
         if (TYPE == U8) chunk ^= 0x80808080u; // to i8; the zero point moves with it
         if (ragged) chunk &= firstElements(ALONG_K ? p.k - k0 - place.y * PER_CHUNK : k0 + place.x < p.k ? PER_CHUNK : 0);
-        int cell = BASE + place.x * PITCH + (stage * SLAB(PerLine) + place.y) * SPREAD;
+        int cell = BASE + place.x * PITCH + place.y * SPREAD;
         if (SLAB(Count) % THREADS == 0 || threadIndex() + i * THREADS < SLAB(Count)) {
             cells[cell] = chunk;
             if (SPREAD == 2) cells[cell + 1] = chunk.zwxy;
@@ -53,9 +53,9 @@ void SLAB(Stash)(int k0, int stage, bool ragged) {
     }
 }
 
-// The fragment at (x, k) of a stage.
-FRAGMENT SLAB(Fragment)(int stage, int x, int k) {
-    int cell = BASE + (ALONG_K ? x : k) * PITCH + stage * SLAB(PerLine) * SPREAD + int(uint(ALONG_K ? k : x) * SPREAD / PER_CHUNK);
+// The fragment at (x, k) of the slab.
+FRAGMENT SLAB(Fragment)(int x, int k) {
+    int cell = BASE + (ALONG_K ? x : k) * PITCH + int(uint(ALONG_K ? k : x) * SPREAD / PER_CHUNK);
     FRAGMENT fragment;
     if (ALONG_K == (OPERAND == A)) coopMatLoad(fragment, cells, cell, PITCH, BY_ROWS);
     else coopMatLoad(fragment, cells, cell, PITCH, BY_COLUMNS);

@@ -29,12 +29,12 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-func load(data []byte, name string) (*tensor.Array, error) {
+func load(data []byte) (*tensor.Array, error) {
 	f, err := tensorfile.OpenReader("the.file", bytes.NewReader(data), int64(len(data)))
 	if err != nil {
 		return nil, err
 	}
-	return f.Load(name)
+	return f.Load("")
 }
 
 func rawNPY(version byte, header string, data []byte) []byte {
@@ -105,14 +105,14 @@ var bad = map[string][]byte{
 
 func TestFormsThatLoad(t *testing.T) {
 	for want, data := range good {
-		a := must(load(data, ""))
+		a := must(load(data))
 		require.Equal(t, want, fmt.Sprintf("%v%v %v", a.DType(), a.Shape(), a.Float64s()))
 	}
 }
 
 func TestBadFilesNameTheFileAndTheCause(t *testing.T) {
 	for says, data := range bad {
-		_, err := load(data, "")
+		_, err := load(data)
 		require.ErrorContains(t, err, "the.file", says)
 		require.ErrorContains(t, err, says)
 	}
@@ -136,7 +136,7 @@ func TestRoundTrips(t *testing.T) {
 						require.ErrorContains(t, err, ".safetensors")
 						continue
 					}
-					back := must(load(file.Bytes(), ""))
+					back := must(load(file.Bytes()))
 					require.Equal(t, a.Shape(), back.Shape())
 					require.Equal(t, a.Bytes(), back.Bytes())
 				}
@@ -155,7 +155,7 @@ func TestOtherLibrariesAgree(t *testing.T) {
 	require.NoError(t, npyio.Read(&ours, &back))
 	require.Equal(t, values, back)
 	require.NoError(t, npyio.Write(&theirs, values))
-	require.Equal(t, a.Bytes(), must(load(theirs.Bytes(), "")).Bytes())
+	require.Equal(t, a.Bytes(), must(load(theirs.Bytes())).Bytes())
 
 	ours.Reset()
 	require.NoError(t, tensorfile.WriteSafetensors(&ours, map[string]*tensor.Array{"w": a}))

@@ -61,11 +61,11 @@ func (o *operands) part(operand int, ranges []tensor.Range) (*tensor.Array, erro
 	}
 	l := o.host[operand].Layout()
 	ranges = slices.Clone(ranges)
-	switch rows, columns := min(o.host[0].Layout().Rank()-1, 1), 0; {
-	case o.Op == "sum":
+	switch o.Op {
+	case "sum":
 		ranges = append(ranges, tensor.All())
-	case o.Op == "matmul":
-		columns = min(o.host[1].Layout().Rank()-1, 1)
+	case "matmul":
+		rows, columns := min(o.host[0].Layout().Rank()-1, 1), min(o.host[1].Layout().Rank()-1, 1)
 		batch, sides := ranges[:len(ranges)-rows-columns], ranges[len(ranges)-rows-columns:]
 		if operand == 0 {
 			ranges = slices.Concat(batch, sides[:rows], []tensor.Range{tensor.All()})
