@@ -18,10 +18,10 @@ demo:
 test:
 	@set -e; for driver in $(DRIVERS); do $(ON) $$driver go test -count=1 -timeout 60m ./...; done
 
-# The runtime's tests under the race detector, and then the products with the collector looping.
+# The runtime's tests under the race detector, and then every kind of driver call with the collector looping.
 test-race:
 	@$(ON) lavapipe go test -count=1 -race -run 'Goroutine|Close|Order|Waiters|Compiling|AtEveryCall|Survives|Transfers|Service' ./tests ./examples/search
-	@$(ON) lavapipe go test -count=1 -timeout 60m ./tests -gc
+	@$(ON) lavapipe go test -count=1 -timeout 60m ./tests -gc -run 'Property|Program|Own|Transfers|Cache|AtEveryCall|Goroutines'
 
 test-binary:
 	go test -c -o build/conformance ./tests

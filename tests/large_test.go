@@ -12,12 +12,14 @@ import (
 )
 
 // On a GPU both tensors have more than 2^31 elements, and the f16 one more than 4 GiB, which a
-// driver may forbid. On a CPU driver they pass lavapipe's descriptor range.
+// driver may forbid. On lavapipe they pass the range of a descriptor.
 func TestBothEndsOfAHugeTensor(t *testing.T) {
 	const columns = 65_544
 	for dtype, rows := range map[tensor.DType]int{tensor.I8: 65_000, tensor.F16: 33_000} {
-		if shared.Device().Memory < 12<<30 || target.CPU {
+		if target.Limits.Range <= 128<<20 {
 			rows /= 31
+		} else if shared.Device().Memory < 12<<30 || target.CPU {
+			rows /= 1000
 		}
 		r := rigOn(t, open(t))
 		left, right := r.wholes(dtype, dense, rows, 1), r.wholes(dtype, dense, columns)

@@ -60,7 +60,7 @@ var productKernels = []row[gemm]{
 
 	{"tile-128x128", tile(128, 128, 8, 8, 8, 2, 100), setupTile},
 	{"tile-128x64", tile(128, 64, 8, 8, 8, 3, 88), setupTile},
-	{"tile-64x64", tile(64, 64, 8, 8, 4, 4, 80), setupTile},
+	{"tile-64x64", tile(64, 64, 8, 8, 4, 4, 72), setupTile},
 	{"tile-32x32", tile(32, 32, 16, 4, 4, 8, 45), setupTile},
 	{"tile-16x128", tile(16, 128, 16, 4, 4, 6, 44), setupTile},
 	{"tile-128x16", tile(128, 16, 16, 4, 4, 6, 44), setupTile},
