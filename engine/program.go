@@ -45,6 +45,7 @@ type step struct {
 // the program, and hold their memory until it is closed.
 //
 // build must not read, write or run programs on its stream. An upload happens once, at once.
+// The options are those of build's stream; to time a program, run it on a [Timed] one.
 func (e *Engine) Record(ctx context.Context, parameters []*Tensor, build func(s *Stream, parameters []*Tensor) error, options ...StreamOption) (*Program, error) {
 	s := e.NewStream(ctx, options...)
 	if build == nil {
