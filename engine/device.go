@@ -103,6 +103,7 @@ func targetOf(p *vk.Physical) *launch.Target {
 	if p.Lavapipe {
 		// It silently ends an invocation's loops after 65,535 iterations in all.
 		t.Limits.Loop = 1 << 13
+		t.SlowLoads = p.DriverVersion>>22 < 26 // Mesa's major version; those between 22 and 26 were not measured
 	}
 	for _, m := range p.Matrices {
 		dtype, err := tensor.ParseDType(m.Type)

@@ -11,13 +11,14 @@ var ErrLimit = errors.New("beyond the device's limits")
 
 // Target is everything about a device that planning depends on. It is not changed once in use.
 type Target struct {
-	Device   string // its name and driver
-	CPU      bool
-	Extended bool // runs the EXTENDED builds of the shaders
-	Cores    int  // workgroups that run side by side, at one to a multiprocessor
-	Subgroup int
-	Threads  int // in a workgroup
-	Shared   int // bytes
+	Device    string // its name and driver
+	CPU       bool
+	SlowLoads bool // a CPU driver that loads one lane at a time, even where all lanes want the same
+	Extended  bool // runs the EXTENDED builds of the shaders
+	Cores     int  // workgroups that run side by side, at one to a multiprocessor
+	Subgroup  int
+	Threads   int // in a workgroup
+	Shared    int // bytes
 	// Fragments gives the M, N and K of the cooperative matrices for each type that has them.
 	Fragments map[tensor.DType][3]int
 	Limits    Limits

@@ -51,7 +51,7 @@ func (g gemm) classify(t *launch.Target) (string, []string) {
 		class = "medium"
 	}
 	switch {
-	case t.CPU && short >= 64 && g.cost() >= 1<<26: // it takes seconds to compile
+	case t.SlowLoads && short >= 64 && g.cost() >= 1<<26: // it takes seconds to compile
 		return class + types, []string{"direct-cpu-dealt", "direct-cpu", "direct"}
 	case t.CPU:
 		return class + types, []string{"direct-cpu", "direct"}
