@@ -45,11 +45,16 @@ const (
 	slowRun = 200 * time.Millisecond
 )
 
+// launchSeconds is more than a cold start adds to a single run.
+const launchSeconds = 50e-6
+
 // Runner runs cases on an engine.
 type Runner struct {
 	Engine   *engine.Engine
 	Ceilings *Ceilings // may be nil
 	Plans    bool      // fill Result.Plan
+	// Hurried times a variant only once if that shows it to be far slower than the first.
+	Hurried bool
 }
 
 // Run verifies and then times each variant of a case that can run it. A wrong result is reported, not timed.
@@ -87,7 +92,7 @@ func (r *Runner) run(ctx context.Context, c Case) (results []Result, err error) 
 		return nil, err
 	}
 	for i, v := range variants {
-		result, ran, err := r.measure(ctx, o, v, programs[i], samples, len(results) == 0)
+		result, ran, err := r.measure(ctx, o, v, programs[i], samples, results)
 		if err != nil {
 			return nil, err
 		}
@@ -114,7 +119,7 @@ func (r *Runner) record(ctx context.Context, o *operands, v variant, repeats int
 	}, force)
 }
 
-func (r *Runner) measure(ctx context.Context, o *operands, v variant, once *engine.Program, samples []lattice, idle bool) (result Result, ran bool, err error) {
+func (r *Runner) measure(ctx context.Context, o *operands, v variant, once *engine.Program, samples []lattice, earlier []Result) (result Result, ran bool, err error) {
 	var plan *launch.Plan
 	s := r.Engine.NewStream(ctx, engine.Timed(), func(s *settings.Stream) { s.Observe = func(p *launch.Plan) { plan = p } })
 	defer s.Close()
@@ -139,6 +144,10 @@ func (r *Runner) measure(ctx context.Context, o *operands, v variant, once *engi
 		return result, false, err
 	}
 	result.Verified = true
+	if r.Hurried && len(earlier) > 0 && first[0].Seconds() > 3*earlier[0].Seconds+launchSeconds {
+		result.Seconds = first[0].Seconds()
+		return result, true, nil
+	}
 
 	repeats := max(min(opsPerRun, int(slowRun/max(first[0], 1))), 1)
 	program, err := r.record(ctx, o, v, repeats)
@@ -146,7 +155,7 @@ func (r *Runner) measure(ctx context.Context, o *operands, v variant, once *engi
 		return result, false, err
 	}
 	defer program.Close()
-	if result.Seconds, result.Spread, err = median(s, program, idle && r.Engine.Device().Kind != "cpu"); err != nil {
+	if result.Seconds, result.Spread, err = median(s, program, len(earlier) == 0 && r.Engine.Device().Kind != "cpu"); err != nil {
 		return result, false, err
 	}
 	result.Seconds /= float64(repeats)

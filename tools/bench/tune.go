@@ -63,7 +63,7 @@ func Tune(ctx context.Context, e *engine.Engine, cases []Case, progress func(don
 			c.Kernels.Names = []string{"all"}
 		}
 		c.Kernels = Kernels{Names: append([]string{"default"}, c.Kernels.Names...)}
-		results, err := (&Runner{Engine: e}).Run(ctx, c)
+		results, err := (&Runner{Engine: e, Hurried: true}).Run(ctx, c)
 		if err != nil {
 			return nil, err
 		}
