@@ -30,6 +30,9 @@ func MeasureCeilings(ctx context.Context, e *engine.Engine) (*Ceilings, error) {
 	count, groups, steps := min(1<<27, e.Device().Memory/64), 16*target.Cores, 256
 	if target.CPU {
 		count, groups, steps = 1<<23, 4*target.Cores, 32
+		if !target.Extended { // SwiftShader is far from any memory's speed, so a small copy tells as much
+			count = 1 << 17
+		}
 	}
 	copies, err := (&Runner{Engine: e}).Run(ctx, Case{Name: "the copy ceiling", Op: "copy", A: tensor.Shape{count}, DType: tensor.F32})
 	if err != nil {

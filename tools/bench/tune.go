@@ -37,6 +37,15 @@ func tuningSuite(device engine.DeviceInfo) string {
 	return suite.String()
 }
 
+// candidates leaves out the kernels shaped for the other kind of device, which are slow to compile and never win.
+func candidates(device engine.DeviceInfo) []string {
+	common := []string{"each-*", "direct", "direct-wide", "dot", "small"}
+	if device.Kind == "cpu" {
+		return append(common, "direct-cpu*")
+	}
+	return append(common, "tile-*", "matrix-*", "sweep")
+}
+
 // Choice is the best kernel for a class of problem.
 type Choice struct {
 	Class, Kernel string
@@ -60,7 +69,7 @@ func Tune(ctx context.Context, e *engine.Engine, cases []Case, progress func(don
 	for i, c := range cases {
 		progress(i, len(cases), fmt.Sprintf("%s %v %v %v", c.Op, c.DType, c.A, c.B))
 		if c.Kernels.Names == nil {
-			c.Kernels.Names = []string{"all"}
+			c.Kernels.Names = candidates(e.Device())
 		}
 		c.Kernels = Kernels{Names: append([]string{"default"}, c.Kernels.Names...)}
 		results, err := (&Runner{Engine: e, Hurried: true}).Run(ctx, c)
