@@ -149,6 +149,9 @@ func (e *Engine) newPipeline(k *launch.Kernel) (*vk.Pipeline, error) {
 		FixedSubgroups: k.FixedSubgroups, Statistics: e.settings.Statistics,
 	}
 	info.Buffers, info.UniformBytes = k.Buffers()
+	if e.device.SwiftShader { // it runs both sides of a branch on a specialization constant
+		info.Code = k.Module.Freeze(k.Constants)
+	}
 	p, err := e.device.NewPipeline(info, e.cache)
 	if err == nil {
 		e.log.Debug("pipeline compiled", "kernel", k, "took", time.Since(start), "statistics", p.Statistics())

@@ -17,7 +17,7 @@ type Physical struct {
 	Kind                      string // "discrete", "integrated", "virtual", "cpu" or "other"
 	Vendor, ID, DriverVersion uint32
 	CacheUUID                 [16]byte
-	Lavapipe                  bool
+	Lavapipe, SwiftShader     bool
 	Vulkan13                  bool
 	Features                  Features
 	PushDescriptors           bool
@@ -114,7 +114,7 @@ func (p *Physical) readProperties(available map[string]bool) {
 		subgroup, maintenance3, maintenance4 = 1000094000, 1000168000, 1000413001
 		driver, floatControls, sizeControl   = 1000196000, 1000197000, 1000225000
 		nvidiaCores, amdCores                = 1000154001, 1000185000
-		driverLavapipe                       = 13
+		driverSwiftShader, driverLavapipe    = 10, 13
 	)
 	size := func(words []C.uint32_t) int { return int(min(uint64(words[1])<<32|uint64(words[0]), 1<<62)) }
 	text := func(word *C.uint32_t) string { return C.GoString((*C.char)(unsafe.Pointer(word))) }
@@ -128,7 +128,7 @@ func (p *Physical) readProperties(available map[string]bool) {
 	p.Driver = fmt.Sprintf("version %#x", p.DriverVersion)
 	if p.Vulkan13 || available["VK_KHR_driver_properties"] {
 		words = p.property(driver)
-		p.Lavapipe, p.Driver = words[0] == driverLavapipe, text(&words[1])
+		p.SwiftShader, p.Lavapipe, p.Driver = words[0] == driverSwiftShader, words[0] == driverLavapipe, text(&words[1])
 		if info := text(&words[65]); info != "" {
 			p.Driver += " " + info
 		}

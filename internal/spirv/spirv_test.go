@@ -1,6 +1,7 @@
 package spirv_test
 
 import (
+	"encoding/binary"
 	"os"
 	"path/filepath"
 	"testing"
@@ -23,6 +24,20 @@ func TestReflection(t *testing.T) {
 	size, shared := m.Needs([][2]uint32{{0, 96}, {15, 1000}})
 	require.Equal(t, [3]int{96, 1, 1}, size)
 	require.Equal(t, 8000, shared)
+}
+
+func TestFreezeLeavesNothingToSpecialize(t *testing.T) {
+	code, err := shaders.Code("topk")
+	require.NoError(t, err)
+	m, err := spirv.Parse(code)
+	require.NoError(t, err)
+	code, err = binary.Append(nil, binary.LittleEndian, m.Freeze([][2]uint32{{0, 96}, {15, 1000}}))
+	require.NoError(t, err)
+	frozen, err := spirv.Parse(code)
+	require.NoError(t, err)
+	require.Empty(t, frozen.Constants)
+	size, shared := frozen.Needs(nil)
+	require.Equal(t, []int{96, 8000}, []int{size[0], shared})
 }
 
 func TestEmbeddedShadersStaySmall(t *testing.T) {
