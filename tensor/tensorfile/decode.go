@@ -81,12 +81,13 @@ func (m *member) load() (*tensor.Array, error) {
 	if !m.Fortran {
 		return a, nil
 	}
-	reversed := []int{5, 4, 3, 2, 1, 0}[tensor.MaxRank-len(shape):]
-	l, err := a.Layout().Permute(reversed...)
-	if err != nil {
-		return nil, err
-	}
-	return a.View(l)
+	return a.View(reversed(a.Layout()))
+}
+
+// reversed returns l with its axes in the opposite order, which turns C order into Fortran's and back.
+func reversed(l tensor.Layout) tensor.Layout {
+	l, _ = l.Permute([]int{5, 4, 3, 2, 1, 0}[tensor.MaxRank-l.Rank():]...) // always a permutation
+	return l
 }
 
 // decode fills a dense array, a little at a time, so that conversion needs no second copy.

@@ -126,7 +126,7 @@ func WriteNPY(w io.Writer, a *tensor.Array) error {
 	for _, size := range a.Shape() {
 		sizes += strconv.Itoa(size) + ", "
 	}
-	if l, _ := a.Layout().Permute([]int{5, 4, 3, 2, 1, 0}[tensor.MaxRank-a.Layout().Rank():]...); l.IsDense() && !a.Layout().IsDense() {
+	if l := reversed(a.Layout()); l.IsDense() && !a.Layout().IsDense() {
 		a, _ = a.View(l) // the same elements
 		order = "True"
 	}
