@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 
+	"github.com/vktensor/vktensor/internal/cachefile"
 	"github.com/vktensor/vktensor/internal/fault"
 	"github.com/vktensor/vktensor/internal/launch"
 	"github.com/vktensor/vktensor/vk"
@@ -46,6 +47,8 @@ func public(err error) error {
 		return fault.New(ErrNoDevice, "no Vulkan device (%v): %s; if VK_DRIVER_FILES is set, check its path", err, installHint)
 	case errors.Is(err, launch.ErrLimit):
 		return fault.New(ErrLimit, "%v", err)
+	case errors.Is(err, cachefile.ErrForeign):
+		return fault.New(ErrArgument, "%v", err)
 	}
 	return err
 }

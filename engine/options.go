@@ -23,8 +23,9 @@ func MemoryLimit(bytes int) Option {
 }
 
 // PipelineCache keeps compiled pipelines in a file, which [Engine.Warm] and
-// [Engine.Close] replace atomically. A file that is missing, damaged or from
-// another driver is ignored.
+// [Engine.Close] replace atomically. A cache that is missing, damaged or from
+// another driver is ignored. A file that is not a cache is never replaced: those
+// two calls do their other work, and fail with [ErrArgument].
 func PipelineCache(path string) Option {
 	return func(s *settings.Engine) { s.CachePath = path }
 }

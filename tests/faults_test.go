@@ -191,6 +191,22 @@ func TestWarmAndDiskCache(t *testing.T) {
 	}
 }
 
+func TestOnlyACacheIsReplaced(t *testing.T) {
+	folder := t.TempDir()
+	data, late := filepath.Join(folder, "data.npy"), filepath.Join(folder, "late.npy")
+	require.NoError(t, os.WriteFile(data, []byte("precious"), 0o600))
+	for _, path := range []string{data, late} {
+		e := open(t, engine.PipelineCache(path))
+		require.NoError(t, os.WriteFile(late, []byte("precious"), 0o600))
+		require.ErrorIs(t, e.Warm(background, func(*engine.Stream) error { return nil }), engine.ErrArgument)
+		require.NoError(t, smallJob(e))
+		require.ErrorContains(t, e.Close(), path+" is not a pipeline cache")
+		require.Equal(t, "precious", string(must(os.ReadFile(path))))
+		require.NoError(t, os.Remove(late))
+	}
+	require.ErrorContains(t, open(t, engine.PipelineCache(filepath.Join(data, "below"))).Close(), "saving the pipeline cache")
+}
+
 func TestProfiles(t *testing.T) {
 	e, path := open(t), filepath.Join(t.TempDir(), "profile.json")
 	run := func() *rig {

@@ -113,7 +113,7 @@ func (a *app) bench(cmd *cobra.Command, args []string, f *benchFlags) (err error
 	if err != nil {
 		return err
 	}
-	defer e.Close()
+	defer closeEngine(cmd, e)
 	cases, err := f.cases(args, e.Device().Kind)
 	if err != nil {
 		return err
@@ -180,7 +180,7 @@ func (a *app) tuneCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		defer e.Close()
+		defer closeEngine(cmd, e)
 		show := progress(cmd)
 		choices, err := bench.Tune(cmd.Context(), e, cases, show)
 		if show(0, 0, ""); err != nil {

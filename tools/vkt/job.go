@@ -80,7 +80,7 @@ func (j *job) run(cmd *cobra.Command, files []string, compute func(*engine.Strea
 	if err != nil {
 		return err
 	}
-	defer e.Close()
+	defer closeEngine(cmd, e)
 	s := e.NewStream(cmd.Context())
 	for i := range in {
 		if in[i].host != nil {

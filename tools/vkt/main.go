@@ -42,6 +42,13 @@ func (a *app) open(cmd *cobra.Command, more ...engine.Option) (*engine.Engine, e
 	return e, err
 }
 
+// closeEngine reports a cache that could not be saved, which does not fail the run.
+func closeEngine(cmd *cobra.Command, e *engine.Engine) {
+	if err := e.Close(); err != nil {
+		cmd.PrintErrln("vkt:", err)
+	}
+}
+
 func newRoot() *cobra.Command {
 	a := new(app)
 	root := &cobra.Command{
