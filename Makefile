@@ -9,7 +9,7 @@ PYTHON  ?= python3
 OUT     ?= build
 RELEASE  = vktensor-$(shell go env GOOS)-$(shell go env GOARCH)
 
-.PHONY: demo test test-race test-binary soak bench bench-go shaders check-shaders lint dist check-install build/vkt
+.PHONY: demo test test-race test-binary soak bench bench-go shaders check-shaders check-api lint dist check-install build/vkt
 
 demo:
 	@$(SETUP) driver
@@ -44,6 +44,9 @@ bench-go:
 shaders check-shaders:
 	@$(SETUP) glslang
 	go run ./tools/shaderbuild -tools "$$($(SETUP) --path glslang)/bin" $(if $(filter check-%,$@),-check)
+
+check-api:
+	@bash tools/check-api.sh
 
 lint:
 	@$(SETUP) lint

@@ -2,11 +2,14 @@
 # Fetches what the make targets need, if it is missing, and says so. Debian's packages are
 # installed system-wide; the rest goes under $VKT_TOOLS.
 #
-#   setup.sh NEED...      driver, lavapipe, lavapipe26, swiftshader, layers, glslang or lint
+#   setup.sh NEED...      driver, lavapipe, lavapipe26, swiftshader, layers, glslang, lint or micromamba
 #   setup.sh --path NEED  where it is: a driver's or layer's JSON file, or a tool's folder
 set -euo pipefail
 
 tools=${VKT_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/vktensor}
+
+get_micromamba="install it as https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html describes
+(it is one file, to put on the PATH; Homebrew: brew install micromamba), and run this again"
 
 say() { echo "setup: $*" >&2; }
 die() { say "$*"; exit 1; }
@@ -59,7 +62,7 @@ conda() {
 	local prefix=$tools/$1
 	shift
 	if [ "$(cat "$prefix/.pinned" 2>/dev/null)" = "$*" ]; then return; fi
-	have micromamba || die "install micromamba, which fetches $* from conda-forge, and run this again"
+	have micromamba || die "micromamba fetches $* from conda-forge; $get_micromamba"
 	say "fetching $* from conda-forge into $prefix"
 	rm -rf "$prefix"
 	micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$@" >/dev/null
@@ -110,6 +113,7 @@ for need in "$@"; do
 	layers) need_layers ;;
 	glslang) conda glslang glslang=16.6.0 spirv-tools=2026.4 ;;
 	lint) conda lint golangci-lint=2.12.2 ;;
+	micromamba) have micromamba || die "micromamba fetches the pinned tools from conda-forge; $get_micromamba" ;;
 	*) die "unknown need: $need" ;;
 	esac
 done

@@ -85,6 +85,30 @@ func TestFailuresKeepTheOutput(t *testing.T) {
 	}
 }
 
+func TestCacheTroubleIsReported(t *testing.T) {
+	inScratchFolder(t)
+	before := must(os.ReadFile("u.npy"))
+	for cache, says := range map[string]string{
+		"u.npy": "u.npy is not a pipeline cache", "out.npy": "out.npy is not a pipeline cache", "u.npy/cache": "saving the pipeline cache",
+	} {
+		_, said := vkt(t, 0, "convert x.npy -o out.npy --cache "+cache)
+		require.Contains(t, said, says)
+		require.Equal(t, before, must(os.ReadFile("u.npy")))
+		vkt(t, 0, "compare out.npy x.npy")
+		require.NoError(t, os.Remove("out.npy"))
+	}
+}
+
+func TestReleasedFlagsRemain(t *testing.T) {
+	for line := range strings.Lines(string(must(os.ReadFile("../../tests/testdata/releases/cf41c6c/flags.txt")))) {
+		words := strings.Fields(line)
+		help, _ := vkt(t, 0, words[0]+" --help")
+		for _, flag := range words[1:] {
+			require.Regexp(t, `(?m)^ +(-\w, )?`+flag+`[ ,]`, help, words[0])
+		}
+	}
+}
+
 func TestNoDriverGivesTheRemedy(t *testing.T) {
 	command := exec.Command(must(os.Executable()), "devices")
 	command.Env = append(os.Environ(), "VKT_TEST_MAIN=1", "VK_DRIVER_FILES=/none.json", "VK_ICD_FILENAMES=/none.json")
