@@ -13,12 +13,20 @@ type access struct {
 	written bool
 }
 
+// maxSpans bounds a block's lists, in which an insertion costs their length. A barrier empties them.
+const maxSpans = 4096
+
+// conflicts reports whether an access must wait for the earlier ones.
+func (a *accesses) conflicts(x span, written bool) bool {
+	return a.written.overlaps(x) || written && a.read.overlaps(x) || len(a.read)+len(a.written) >= maxSpans
+}
+
 // order places a barrier if a command with these accesses conflicts with one
 // since the last barrier, and notes the accesses. The caller holds mu.
 func (e *Engine) order(list ...access) {
 	for _, a := range list {
 		b, x := a.block, span{a.offset, a.offset + a.size}
-		if b.epoch == e.epoch && (b.written.overlaps(x) || a.written && b.read.overlaps(x)) {
+		if b.epoch == e.epoch && b.conflicts(x, a.written) {
 			e.barrier()
 			break
 		}

@@ -18,6 +18,9 @@ func Device(indexOrName string) Option {
 
 // MemoryLimit caps the bytes that the engine takes from the device for tensors
 // and temporaries; 0 means no cap. Staging adds at most 64 MiB of host memory.
+//
+// Each tensor counts as a multiple of 256 bytes. Equal tensors of any size can fill
+// at least 90% of the cap, or else as many are held as the cap has room for.
 func MemoryLimit(bytes int) Option {
 	return func(s *settings.Engine) { s.MemoryLimit = bytes }
 }

@@ -29,17 +29,3 @@ func (s *spans) add(x span) {
 	}
 	*s = slices.Replace(*s, from, to, x)
 }
-
-// take removes size bytes from the first span that has them.
-func (s *spans) take(size int) (low int, ok bool) {
-	for i := range *s {
-		if x := &(*s)[i]; x.high-x.low >= size {
-			low = x.low
-			if x.low += size; x.low == x.high {
-				*s = slices.Delete(*s, i, i+1)
-			}
-			return low, true
-		}
-	}
-	return 0, false
-}

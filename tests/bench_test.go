@@ -2,7 +2,9 @@ package tests
 
 import (
 	"errors"
+	"runtime"
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 
@@ -192,4 +194,25 @@ func BenchmarkSearch(b *testing.B) {
 	}
 	require.EqualValues(b, rows-7, names[0])
 	require.IsDecreasing(b, scores)
+}
+
+// BenchmarkHoles times making and releasing two tensors among so many holes: one that fits none, and one that fills one.
+func BenchmarkHoles(b *testing.B) {
+	for _, holes := range []int{0, 1000, 10_000, 100_000} {
+		b.Run(strconv.Itoa(holes), func(b *testing.B) {
+			s, small := benchStream(b), make([]*engine.Tensor, 2*holes+1)
+			for i := range small {
+				small[i] = must(engine.Zeros(s, tensor.U8, 256))
+			}
+			for i := 1; i < len(small); i += 2 {
+				small[i].Release()
+			}
+			for b.Loop() {
+				larger, fitting := must(engine.Zeros(s, tensor.U8, 512)), must(engine.Zeros(s, tensor.U8, 256))
+				larger.Release()
+				fitting.Release()
+			}
+			runtime.KeepAlive(small)
+		})
+	}
 }

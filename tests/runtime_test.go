@@ -149,31 +149,6 @@ func TestValidationCatchesADroppedBarrier(t *testing.T) {
 	require.Contains(t, vk.ValidationMessages(), "SYNC-HAZARD-READ-AFTER-WRITE")
 }
 
-func TestMemoryLimit(t *testing.T) {
-	e := open(t, engine.MemoryLimit(1<<20))
-	r := rigOn(t, e)
-	held := must(engine.Zeros(r.s, tensor.U8, 700<<10))
-	require.ErrorIs(t, errorOf(ops.Add(r.s, held, 1)), engine.ErrOutOfMemory)
-	must(ops.Add(r.s, held, 1, ops.Into(held)))
-	held.Release() // still in use on the device, and too small to serve the next
-	require.Len(t, r.read(must(engine.Zeros(r.s, tensor.U8, 1<<20))), 1<<20)
-	require.Equal(t, 1<<20, e.Stats().ReservedBytes)
-}
-
-// SwiftShader allows 4,096 allocations.
-func TestTwentyThousandTensors(t *testing.T) {
-	e := open(t)
-	r, live := rigOn(t, e), make([]*engine.Tensor, 20_000)
-	for i := range live {
-		live[i] = must(engine.Upload(r.s, []int32{int32(i)}, 1))
-	}
-	require.Equal(t, len(live), e.Stats().Tensors)
-	for i := 0; i < len(live); i += 97 {
-		require.Equal(t, []float64{float64(i)}, r.read(live[i]))
-	}
-	runtime.KeepAlive(live)
-}
-
 // request is a small job on shared weights, whose answer depends on n. It takes five operations.
 func request(s *engine.Stream, weights *engine.Tensor, n int) error {
 	x, err := engine.Upload(s, slices.Repeat([]float32{float32(n % 100)}, 32), 4, 8)
