@@ -69,7 +69,7 @@ func (e *Engine) resolve(ctx context.Context, key planKey, views []*view) (*comp
 	if c := e.plans[key]; c != nil {
 		return c, nil
 	}
-	request := launch.Request{Target: key.target, Aliased: key.aliased, Operands: make([]launch.Operand, len(views))}
+	request := launch.Request{Context: ctx, Target: key.target, Aliased: key.aliased, Operands: make([]launch.Operand, len(views))}
 	for i, v := range views {
 		if v != nil {
 			request.Operands[i] = launch.Operand{DType: v.dtype, Layout: v.layout.WithOffset(int(key.residues[i]) / v.dtype.Size())}

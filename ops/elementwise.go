@@ -10,7 +10,7 @@ import (
 	"github.com/vktensor/vktensor/tensor"
 )
 
-const elementwiseOptions = outputOptions | optActivate | optQuantize
+const elementwiseOptions = outputOptions | optActivate | optClamp | optQuantize
 
 // Mul returns convert(round(act(a × b × scale))), with a and b broadcast against each other.
 //

@@ -11,14 +11,14 @@ import (
 	"github.com/vktensor/vktensor/tensor"
 )
 
-// Gather returns the slices of x along an axis that the integer indices name, as
-// numpy.take does: the axis is replaced by all the axes of indices. An index
-// below 0, or at or beyond the axis's size, gives zeros.
+// Gather returns the slices of x along an axis that the integer indices name: the
+// axis is replaced by all the axes of indices. An index out of range gives zeros.
+// So does any negative one, unless [FromEnd] gives it the meaning that it has in numpy.take.
 //
-// Options: [Into], which must have x's type.
+// Options: [Into], which must have x's type, and [FromEnd].
 func Gather(s *engine.Stream, x, indices *engine.Tensor, axis int, options ...Option) (*engine.Tensor, error) {
 	c := call{key: key{name: "gather", number: axis}}
-	return c.run(s, cmp.Or(c.begin(x, options, optInto), c.require(plan.Indices, "indices", indices)), prepareGather)
+	return c.run(s, cmp.Or(c.begin(x, options, optInto|optFromEnd), c.require(plan.Indices, "indices", indices)), prepareGather)
 }
 
 func prepareGather(k key) (*prepared, error) {
@@ -29,6 +29,9 @@ func prepareGather(k key) (*prepared, error) {
 	}
 	if indices.dtype.IsFloat() {
 		return nil, fault.New(tensor.ErrType, "the indices are %v, not integers", indices.dtype)
+	}
+	if size := x.layout.Size(axis); k.has(optFromEnd) && size > plan.MaxFromEnd {
+		return nil, fault.New(engine.ErrLimit, "axis %d has size %d; the most for FromEnd is %d", axis, size, plan.MaxFromEnd)
 	}
 	shape := slices.Replace(x.layout.Shape(), axis, axis+1, indices.layout.Shape()...)
 	if err := k.output(shape, x.dtype); err != nil {
@@ -52,5 +55,5 @@ func prepareGather(k key) (*prepared, error) {
 	entries := space.Axis{Size: x.layout.Size(axis), Inner: true}
 	entries.Strides[plan.Table] = x.layout.Stride(axis)
 	s.Axes = append(s.Axes, entries)
-	return k.finished(plan.Gather{Space: s}, s, 1), nil
+	return k.finished(plan.Gather{Space: s, FromEnd: k.has(optFromEnd)}, s, 1), nil
 }

@@ -20,8 +20,8 @@ import (
 // and its axis is dropped from the result. If K is 0 the product is zero.
 //
 // The operands may be floats or 8-bit integers, in any mix. Floats accumulate in
-// f32, and the result has the promoted type. Two integers accumulate in i32,
-// modulo 2³², and give i32, or f32 if either is [Quantized].
+// f32, and the result has the promoted type. Two integers are summed exactly, and give
+// i32, or f32 if either is [Quantized]. Only a result that stays in integers wraps, modulo 2³².
 //
 // Options: [Into], [OutType], [TransposeA], [TransposeB], [Alpha], [AddC],
 // [Activate], [Clamp], [QuantizeOutput], [FastF32].

@@ -91,9 +91,9 @@ func checkQuantization(name string, dtype tensor.DType, q plan.Quantization) err
 	case dtype.IsFloat() || dtype == tensor.I32:
 		return fault.New(tensor.ErrType, "%s is %v, but a quantised tensor must be u8, i8 or i16", name, dtype)
 	case !isScale(q.Scale):
-		return fault.New(ErrOption, "the scale of %s is %g; it must be positive, and within f32's range", name, q.Scale)
+		return fault.New(ErrOption, "the scale of %s is %g; it must be %s", name, q.Scale, scaleRange)
 	case float64(q.Zero) < low || float64(q.Zero) > high:
-		return fault.New(ErrOption, "the zero point of %s is %d, which is not a value of %v", name, q.Zero, dtype)
+		return fault.New(ErrOption, "the zero point of %s is %d, but the values of %v are from %g to %g", name, q.Zero, dtype, low, high)
 	}
 	return nil
 }

@@ -1,12 +1,9 @@
 package ops
 
 import (
-	"math"
 	"math/bits"
 
 	"github.com/vktensor/vktensor/engine"
-	"github.com/vktensor/vktensor/internal/fault"
-	"github.com/vktensor/vktensor/internal/plan"
 	"github.com/vktensor/vktensor/tensor"
 )
 
@@ -20,7 +17,7 @@ type Option struct {
 }
 
 // optionSet has a bit for each kind of option.
-type optionSet uint16
+type optionSet uint32
 
 const (
 	optInto optionSet = 1 << iota
@@ -29,6 +26,7 @@ const (
 	optRound
 	optSaturate
 	optActivate
+	optClamp
 	optQuantize
 	optTransposeA
 	optTransposeB
@@ -37,17 +35,18 @@ const (
 	optFast
 	optKeepAxes
 	optEpsilon
+	optFromEnd
 
 	outputOptions = optInto | optOutType
 )
 
 var optionNames = []string{
-	"Into", "OutType", "Scale", "Round", "Saturate", "Activate (or Clamp)", "QuantizeOutput",
-	"TransposeA", "TransposeB", "Alpha", "AddC", "FastF32", "KeepAxes", "Epsilon",
+	"Into", "OutType", "Scale", "Round", "Saturate", "Activate", "Clamp", "QuantizeOutput",
+	"TransposeA", "TransposeB", "Alpha", "AddC", "FastF32", "KeepAxes", "Epsilon", "FromEnd",
 }
 
 // String names the first option in the set.
-func (s optionSet) String() string { return optionNames[bits.TrailingZeros16(uint16(s))] }
+func (s optionSet) String() string { return optionNames[bits.TrailingZeros32(uint32(s))] }
 
 // Into writes the result to an existing view, in that view's type, and returns it.
 func Into(out *engine.Tensor) Option { return Option{kind: optInto, tensor: out} }
@@ -58,50 +57,17 @@ func OutType(dtype tensor.DType) Option { return Option{kind: optOutType, n: int
 // Scale multiplies the product in [Mul]. For integers, 1/2ⁿ (n from 0 to 15) and 1/255 are exact.
 func Scale(scale float64) Option { return Option{kind: optScale, x: scale} }
 
-// Rounding is a way to take a real value to an integer.
-type Rounding uint8
-
-// The roundings.
-const (
-	HalfEven   Rounding = iota // to the nearest, and ties to even: the default
-	HalfUp                     // floor(x + 1/2)
-	TowardZero                 // truncate
-)
-
 // Round chooses how [Mul] rounds to an integer output.
 func Round(mode Rounding) Option { return Option{kind: optRound, n: int(mode)} }
 
 // Saturate makes [Mul], [Add] and [Sub] clamp to the range of an integer output. By default they wrap.
 func Saturate() Option { return Option{kind: optSaturate} }
 
-// Activation is a function applied to each result, in the same dispatch, before rounding and quantising.
-type Activation uint8
-
-// The activations. Each is finite for finite input, and keeps NaN.
-const (
-	ReLU    Activation = iota + 1 // max(x, 0)
-	ReLU6                         // min(max(x, 0), 6)
-	Sigmoid                       // 1 / (1 + exp(-x))
-	Tanh                          // the hyperbolic tangent
-	SiLU                          // x · sigmoid(x)
-	GELU                          // x · (1 + erf(x/√2)) / 2
-)
-
 // Activate applies an activation to the result of a product or an elementwise operation.
-func Activate(f Activation) Option {
-	switch {
-	case f == ReLU6:
-		return Clamp(0, 6)
-	case f < ReLU || f > GELU:
-		return Option{kind: optActivate, n: -1}
-	}
-	return Option{kind: optActivate, n: int([]plan.Activation{ReLU: plan.ReLU, Sigmoid: plan.Sigmoid, Tanh: plan.Tanh, SiLU: plan.SiLU, GELU: plan.GELU}[f])}
-}
+func Activate(f Activation) Option { return Option{kind: optActivate, n: int(f)} }
 
-// Clamp is the activation min(max(x, low), high). Either bound may be infinite.
-func Clamp(low, high float64) Option {
-	return Option{kind: optActivate, n: int(plan.Clamp), x: low, y: high}
-}
+// Clamp takes each result to min(max(x, low), high), after any activation. Either bound may be infinite.
+func Clamp(low, high float64) Option { return Option{kind: optClamp, x: low, y: high} }
 
 // QuantizeOutput stores round(result / scale) + zero, with ties to even, saturated.
 // The output's type must be u8, i8 or i16; by default it is the first operand's.
@@ -132,61 +98,5 @@ func KeepAxes() Option { return Option{kind: optKeepAxes} }
 // Epsilon is added to the variance in [LayerNorm] and [RMSNorm]. The default is 1e-5.
 func Epsilon(epsilon float64) Option { return Option{kind: optEpsilon, x: epsilon} }
 
-// settings is what a call's options said, without their tensors, so that it can be part of a key.
-type settings struct {
-	given      optionSet
-	outType    tensor.DType
-	multiplier float64 // Scale or Alpha
-	beta       float64
-	epsilon    float64
-	finish     plan.Finish
-}
-
-func (s *settings) has(kind optionSet) bool { return s.given&kind != 0 }
-
-// apply notes the options in c, and refuses any that are not allowed.
-func (c *call) apply(options []Option, allowed optionSet) error {
-	s := &c.settings
-	s.multiplier, s.epsilon = 1, 1e-5
-	for i := range options {
-		o := &options[i]
-		if o.kind&^allowed != 0 {
-			return fault.New(ErrOption, "the option %v does not apply", o.kind)
-		}
-		s.given |= o.kind
-		valid := !math.IsNaN(o.x) && !math.IsNaN(o.y)
-		switch o.kind {
-		case optInto:
-			c.set(plan.Out, o.tensor)
-			valid = o.tensor.DType() != 0
-		case optOutType:
-			s.outType = tensor.DType(o.n)
-			valid = s.outType.Valid()
-		case optScale, optAlpha:
-			s.multiplier, valid = o.x, fitsF32(o.x)
-		case optRound:
-			s.finish.Rounding, valid = plan.Rounding(o.n), o.n <= int(TowardZero)
-		case optSaturate:
-			s.finish.Saturate = true
-		case optActivate:
-			s.finish.Activation, s.finish.Low, s.finish.High = plan.Activation(o.n), o.x, o.y
-			valid = valid && o.n > 0 && o.x <= o.y
-		case optQuantize:
-			s.finish.Quantize, valid = plan.Quantization{Scale: o.x, Zero: o.n}, isScale(o.x)
-		case optAddC:
-			c.set(plan.C, o.tensor)
-			s.beta, valid = o.x, fitsF32(o.x) && o.tensor.DType() != 0
-		case optEpsilon:
-			s.epsilon, valid = o.x, fitsF32(o.x) && o.x >= 0
-		}
-		if !valid {
-			return fault.New(ErrOption, "the option %v was given a nil tensor, or a value out of its range", o.kind)
-		}
-	}
-	return nil
-}
-
-func fitsF32(x float64) bool { return math.Abs(x) <= math.MaxFloat32 }
-
-// isScale reports whether x and its reciprocal are both positive, normal f32 values.
-func isScale(x float64) bool { return x >= 0x1p-126 && x <= 0x1p126 }
+// FromEnd makes [Gather] count negative indices from the end, as NumPy does: -1 names the last slice.
+func FromEnd() Option { return Option{kind: optFromEnd} }

@@ -11,6 +11,7 @@ import (
 
 // Softmax returns exp(x - max) / Σ exp(x - max) along an axis of a float tensor.
 // An entry of -Inf is masked, and gives 0; so does every entry of a wholly masked row.
+// A row that holds NaN or +Inf gives NaN throughout.
 //
 // Options: [Into], [OutType].
 func Softmax(s *engine.Stream, x *engine.Tensor, axis int, options ...Option) (*engine.Tensor, error) {
@@ -19,7 +20,8 @@ func Softmax(s *engine.Stream, x *engine.Tensor, axis int, options ...Option) (*
 }
 
 // LayerNorm returns (x - mean) / √(variance + ε) × gain + bias along the last axis of
-// a float tensor. gain and bias broadcast to x, and either may be nil.
+// a float tensor. gain and bias broadcast to x, and either may be nil. It is right for any
+// finite row, however large its mean, and a constant row gives exactly the bias.
 //
 // Options: [Into], [OutType], [Epsilon].
 func LayerNorm(s *engine.Stream, x, gain, bias *engine.Tensor, options ...Option) (*engine.Tensor, error) {

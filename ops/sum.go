@@ -9,8 +9,9 @@ import (
 
 // Sum adds up x along the given axes, or along all of them if axes is nil.
 //
-// Floats accumulate in f32 and keep their type. Integers accumulate in i32, modulo
-// 2³², and give i32. The sum of no elements is 0. For a mean, give [Alpha] 1/n.
+// Floats accumulate in f32 and keep their type. Integers are summed exactly and give i32,
+// modulo 2³²; into a float, or with an Alpha that is not whole, they never wrap.
+// The sum of no elements is 0. For a mean, give [Alpha] 1/n.
 //
 // Options: [Into], [OutType], [KeepAxes], [Alpha].
 func Sum(s *engine.Stream, x *engine.Tensor, axes []int, options ...Option) (*engine.Tensor, error) {

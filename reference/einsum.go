@@ -11,7 +11,7 @@ import (
 // Einsum evaluates an equation as numpy.einsum does, by one loop over every letter. For one operand, b is nil.
 func Einsum(equation string, a, b *tensor.Array, out Output) (*Result, error) {
 	x, err := gridOf(Of(a))
-	y := grid{values: []float64{1}, integer: true}
+	y := one
 	left, right, explicit := strings.Cut(strings.ReplaceAll(equation, " ", ""), "->")
 	if b == nil {
 		left += ","
@@ -70,7 +70,7 @@ func Einsum(equation string, a, b *tensor.Array, out Output) (*Result, error) {
 		loops[i] = sizes[letter]
 	}
 	result := grid{shape: pick(right, loops)}
-	return collect(result.shape, x.integer && y.integer, 1, out, func(totals []total) {
+	return collect(result.shape, summingOf(x, y), 1, out, func(totals []total) {
 		for _, at := range coordinates(loops) {
 			totals[result.index(pick(right, at))].add(x.at(pick(terms[0], at)), y.at(pick(terms[1], at)))
 		}

@@ -1,6 +1,7 @@
 package reference
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/vktensor/vktensor/tensor"
@@ -26,6 +27,19 @@ const (
 	HalfUp
 	TowardZero
 )
+
+// String returns the constant's name.
+func (r Rounding) String() string {
+	switch r {
+	case HalfEven:
+		return "HalfEven"
+	case HalfUp:
+		return "HalfUp"
+	case TowardZero:
+		return "TowardZero"
+	}
+	return fmt.Sprintf("Rounding(%d)", uint8(r))
+}
 
 func (r Rounding) apply(x float64) float64 {
 	switch {
@@ -64,6 +78,14 @@ type Activation struct {
 // Clamp is min(max(x, low), high).
 func Clamp(low, high float64) Activation { return Activation{clamps: true, low: low, high: high} }
 
+// Clamped returns f followed by [Clamp].
+func (f Activation) Clamped(low, high float64) Activation {
+	if f.clamps { // two clamps make one
+		low, high = min(max(f.low, low), high), min(max(f.high, low), high)
+	}
+	return Activation{smooth: f.smooth, clamps: true, low: low, high: high}
+}
+
 // ReLU is max(x, 0).
 func ReLU() Activation { return Clamp(0, math.Inf(1)) }
 
@@ -90,16 +112,25 @@ func gated(gate func(float64) float64) Activation {
 
 // apply returns f(x), and a bound on its error given one on x's.
 func (f Activation) apply(x, bound float64) (float64, float64) {
+	if f.smooth != nil { // none is steeper than 1.13
+		x = f.smooth(x)
+		bound = 1.13*bound + 1e-6*(1+math.Abs(x))
+	}
 	switch {
-	case f.smooth != nil: // none is steeper than 1.13
-		y := f.smooth(x)
-		return y, 1.13*bound + 1e-6*(1+math.Abs(y))
 	case f.clamps && x < f.low:
 		return f.low, max(x+bound-f.low, 0) + math.Abs(f.low-float64(float32(f.low)))
 	case f.clamps && x > f.high:
 		return f.high, max(f.high-x+bound, 0) + math.Abs(f.high-float64(float32(f.high)))
 	}
 	return x, bound
+}
+
+// quantizingError is what a device may add, to a value that it has exactly, in dividing it by Scale. A tie is exact.
+func (o Output) quantizingError(x float64) float64 {
+	if quotient := x / o.Scale; quotient-math.Floor(quotient) == 0.5 {
+		return 0
+	}
+	return 0x1p-31 * math.Abs(x)
 }
 
 // whole rounds a real value, and saturates it if o does. It does not wrap.

@@ -3,7 +3,6 @@ package reference
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/vktensor/vktensor/tensor"
@@ -17,40 +16,11 @@ type Product struct {
 	Fast        bool // widens the bounds to those of ops.FastF32
 }
 
-// total is a sum in progress.
-type total struct {
-	sum, size, peak float64 // Σ terms, Σ |terms|, and the largest |sum| on the way
-	whole           int32
-	terms           int
-}
-
-func (t *total) add(a, b float64) {
-	t.sum, t.size, t.terms = t.sum+a*b, t.size+math.Abs(a*b), t.terms+1
-	t.peak, t.whole = max(t.peak, math.Abs(t.sum)), t.whole+int32(int64(a))*int32(int64(b))
-}
-
-// value returns the sum and its bound. Each addition rounds relative to the sum so
-// far; tensor cores truncate, once for every 16 terms, so their errors do not cancel.
-func (t *total) value(integer bool) (sum, bound float64) {
-	if integer {
-		return float64(t.whole), 2 * ulp * math.Abs(float64(t.whole))
-	}
-	return t.sum, ulp*(8*t.size+float64(t.terms)/8*t.peak) + tiny*float64(t.terms)
-}
-
-// setTotal sets an element to alpha × t + beta × c.
-func (r *Result) setTotal(i int, t *total, integer bool, alpha, beta float64, c grid, at []int) {
-	sum, bound := t.value(integer)
-	added := beta * c.at(at)
-	isInt32 := func(x float64) bool { return x == float64(int32(x)) }
-	if integer && c.integer && isInt32(alpha) && isInt32(beta) && r.out.keepsIntegers() {
-		r.setRatio(i, int64(t.whole*int32(alpha)+int32(beta)*int32(c.at(at))), 1)
-		return
-	}
-	r.setReal(i, alpha*sum+added, math.Abs(alpha)*bound+2*ulp*(math.Abs(alpha*sum)+math.Abs(added)))
-}
-
-var noC = grid{values: []float64{0}, integer: true}
+// noC stands for an absent C, and one for an absent factor.
+var (
+	noC = grid{values: []float64{0}, integer: true}
+	one = grid{values: []float64{1}, integer: true}
+)
 
 // MatMul returns Alpha × A @ B + Beta × C, as numpy.matmul shapes it. It always saturates.
 func MatMul(p Product, out Output) (*Result, error) {
@@ -94,6 +64,12 @@ func MatMul(p Product, out Output) (*Result, error) {
 		x, y, _ := gridsOf(Operand{Array: p.A.Array, Zero: p.A.Zero}, Operand{Array: p.B.Array, Zero: p.B.Zero}) // read once already
 		a.values, b.values = x.values, y.values
 	}
+	how := summingOf(a, b)
+	how.integer = integer
+	// A device scales a float sum afterwards too, and fast mode leaves out a small part of each term.
+	if scaled := p.A.Scale != 0 || p.B.Scale != 0 || p.A.Scales != nil || p.B.Scales != nil; !integer && (scaled || p.Fast) {
+		how.grain = 0
+	}
 	for i, at := range coordinates(r.shape) {
 		row := a.values[(aBatch.index(at[:len(batch)])*m+i/n%m)*k:]
 		column := bBatch.index(at[:len(batch)])*k*n + i%n
@@ -104,7 +80,7 @@ func MatMul(p Product, out Output) (*Result, error) {
 		if p.Fast { // each term is within 2⁻¹⁴, and there are three times as many
 			t.size, t.terms = t.size*(1+0x1p-14/(8*ulp)), 3*t.terms
 		}
-		r.setTotal(i, &t, integer, alpha, p.Beta, c, at)
+		r.setTotal(i, &t, how, alpha, p.Beta, c, at)
 	}
 	return r, nil
 }
@@ -130,7 +106,7 @@ func Sum(x *tensor.Array, axes []int, alpha float64, out Output) (*Result, error
 			shape = append(shape, size)
 		}
 	}
-	return collect(shape, g.integer, alpha, out, func(totals []total) {
+	return collect(shape, summingOf(g, one), alpha, out, func(totals []total) {
 		for i, at := range coordinates(g.shape) {
 			totals[kept.index(at)].add(g.values[i], 1)
 		}
@@ -138,7 +114,7 @@ func Sum(x *tensor.Array, axes []int, alpha float64, out Output) (*Result, error
 }
 
 // collect returns the result whose elements are the totals that fill adds up.
-func collect(shape tensor.Shape, integer bool, alpha float64, out Output, fill func([]total)) (*Result, error) {
+func collect(shape tensor.Shape, how summing, alpha float64, out Output, fill func([]total)) (*Result, error) {
 	out.Saturate = true
 	r, err := newResult(shape, out)
 	if err != nil {
@@ -147,7 +123,7 @@ func collect(shape tensor.Shape, integer bool, alpha float64, out Output, fill f
 	totals := make([]total, len(r.exact))
 	fill(totals)
 	for i := range totals {
-		r.setTotal(i, &totals[i], integer, alpha, 0, noC, nil)
+		r.setTotal(i, &totals[i], how, alpha, 0, noC, nil)
 	}
 	return r, nil
 }

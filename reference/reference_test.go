@@ -3,6 +3,7 @@ package reference_test
 import (
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -55,6 +56,35 @@ func TestCheckFailsOnPlantedErrors(t *testing.T) {
 			require.ErrorIs(t, want.Check(array(dtype, tensor.Shape{2}, value, want.Float64s()[1])), reference.ErrMismatch, "%v %v", dtype, value)
 		}
 		require.ErrorIs(t, want.Check(array(tensor.I32, tensor.Shape{2}, 9, 40000)), reference.ErrMismatch)
+	}
+}
+
+func TestBoundsAreTight(t *testing.T) {
+	f32, row := reference.Output{DType: tensor.F32}, func(dtype tensor.DType, values ...float64) *tensor.Array {
+		return array(dtype, tensor.Shape{len(values)}, values...)
+	}
+	quantized := reference.Output{DType: tensor.U8, Scale: 7}
+	tie, one := reference.Of(row(tensor.F32, 45.5)), reference.Of(row(tensor.F32, 1))
+	white := row(tensor.U8, slices.Repeat([]float64{255}, 40_000)...)
+	for name, c := range map[string]struct {
+		result       *reference.Result
+		right, wrong []float64
+	}{
+		"a constant row":  {must(reference.LayerNorm(row(tensor.F32, 3.3, 3.3, 3.3), nil, row(tensor.F32, 1), 1e-12, f32)), []float64{1, 1, 1}, []float64{1, 1, 1 + 0x1p-23}},
+		"a large mean":    {must(reference.LayerNorm(row(tensor.F32, 1e6-1, 1e6+1), nil, nil, 0, f32)), []float64{-1, 1}, []float64{-1, 1.00001}},
+		"large squares":   {must(reference.RMSNorm(row(tensor.F32, 3e38, -3e38), nil, 1e-5, f32)), []float64{1, -1}, []float64{0, 0}},
+		"+Inf in softmax": {must(reference.Softmax(row(tensor.F32, 1, math.Inf(1)), 0, f32)), []float64{math.NaN(), math.NaN()}, []float64{0, math.NaN()}},
+		"a tie in mul":    {must(reference.Mul(tie, one, 1, quantized)), []float64{6}, []float64{7}},
+		"a tie in sub":    {must(reference.Sub(reference.Of(row(tensor.F32, 46.5)), one, quantized)), []float64{6}, []float64{7}},
+		"a tie in a cast": {must(reference.Cast(reference.Operand{Array: row(tensor.U8, 91), Scale: 0.5}, quantized)), []float64{6}, []float64{7}},
+		"a tie in matmul": {must(reference.MatMul(reference.Product{A: tie, B: one, Alpha: 1}, quantized)), []float64{6}, []float64{7}},
+		"a long product":  {must(reference.MatMul(reference.Product{A: reference.Of(white), B: reference.Of(white), Alpha: 1}, f32)), []float64{2.601e9}, []float64{2.601e9 - 1<<32}},
+		"a wide sum":      {must(reference.Sum(row(tensor.I32, 2e9, 2e9), nil, 0.5, reference.Output{DType: tensor.I32})), []float64{2e9}, []float64{2e9 - 1<<31}},
+		"a clamped ReLU":  {must(reference.Cast(reference.Of(row(tensor.F32, -2, 9)), reference.Output{DType: tensor.F32, Activation: reference.ReLU().Clamped(-5, 5)})), []float64{0, 5}, []float64{-2, 5}},
+	} {
+		dtype, shape := c.result.Array().DType(), c.result.Shape()
+		require.NoError(t, c.result.Check(array(dtype, shape, c.right...)), name)
+		require.ErrorIs(t, c.result.Check(array(dtype, shape, c.wrong...)), reference.ErrMismatch, name)
 	}
 }
 

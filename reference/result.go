@@ -19,6 +19,16 @@ const (
 	tiny = 0x1p-126
 )
 
+// isF32 reports whether each value is 0 or a normal f32, so that no device rounds it.
+func isF32(values ...float64) bool {
+	for _, x := range values {
+		if float64(float32(x)) != x || x != 0 && math.Abs(x) < tiny {
+			return false
+		}
+	}
+	return true
+}
+
 // Result is an operation's right answer, with the range that each element may take on a correct device.
 type Result struct {
 	out              Output
@@ -47,7 +57,7 @@ func (r *Result) setReal(i int, x, bound float64) {
 	}
 	x, bound = r.out.Activation.apply(x, bound)
 	if r.out.Scale != 0 {
-		bound += 2 * ulp * math.Abs(x)
+		bound += r.out.quantizingError(x)
 	}
 	if math.IsInf(x, 0) {
 		bound = 0

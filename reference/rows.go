@@ -40,6 +40,7 @@ func gridAndAxis(x *tensor.Array, axis int) (grid, int, error) {
 func rowError(n int) float64 { return ulp * (16 + math.Sqrt(float64(n))) }
 
 // Softmax returns the softmax of x along an axis. -Inf entries, and wholly masked rows, give 0.
+// A row that holds NaN or +Inf gives NaN throughout.
 func Softmax(x *tensor.Array, axis int, out Output) (*Result, error) {
 	g, axis, err := gridAndAxis(x, axis)
 	if err != nil {
@@ -70,6 +71,7 @@ func Softmax(x *tensor.Array, axis int, out Output) (*Result, error) {
 }
 
 // LayerNorm normalises the last axis of x. gain and bias broadcast to x, and may be nil.
+// A constant row gives the bias, even if epsilon is 0.
 func LayerNorm(x, gain, bias *tensor.Array, epsilon float64, out Output) (*Result, error) {
 	return norm(x, gain, bias, epsilon, true, out)
 }
@@ -107,23 +109,57 @@ func norm(x, gain, bias *tensor.Array, epsilon float64, centre bool, out Output)
 		return nil, err
 	}
 	for row := range rowsOf(g, axis) {
-		var mean, size, variance float64
-		n := float64(len(row))
+		lost := 0.0
 		for _, i := range row {
-			if centre {
-				mean, size = mean+g.values[i]/n, size+math.Abs(g.values[i])/n
+			lost = max(lost, flushed(g.values[i]))
+		}
+		if centre {
+			subtractMean(g.values, row)
+		}
+		variance := 0.0
+		for _, i := range row {
+			variance += g.values[i] * g.values[i] / float64(len(row))
+		}
+		if variance == 0 {
+			for _, i := range row {
+				r.setReal(i, 0*gains[i]+biases[i], flushed(biases[i])) // 0 × Inf is NaN
 			}
+			continue
+		}
+		root, spread := math.Sqrt(variance+epsilon), 0.0
+		if centre {
+			spread = math.Sqrt(variance) / root
 		}
 		for _, i := range row {
-			variance += (g.values[i] - mean) * (g.values[i] - mean) / n
-		}
-		for _, i := range row {
-			scale := gains[i] / math.Sqrt(variance+epsilon)
-			y := (g.values[i] - mean) * scale
-			r.setReal(i, y+biases[i], rowError(len(row))*(math.Abs(y)+size*math.Abs(scale))+ulp*math.Abs(biases[i])+tiny)
+			y, gain := g.values[i]/root, math.Abs(gains[i])
+			rounding, flushing := rowError(len(row))*(math.Abs(y)+spread), tiny+2*lost/root*(1+math.Abs(y))
+			r.setReal(i, y*gains[i]+biases[i], (rounding+flushing)*gain+ulp*math.Abs(biases[i])+tiny)
 		}
 	}
 	return r, nil
+}
+
+// subtractMean centres a row. It counts from the first element, so that a constant row comes to exactly 0.
+func subtractMean(values []float64, row []int) {
+	if len(row) == 0 {
+		return
+	}
+	first, mean := values[row[0]], 0.0
+	for _, i := range row {
+		values[i] -= first
+		mean += values[i] / float64(len(row))
+	}
+	for _, i := range row {
+		values[i] -= mean
+	}
+}
+
+// flushed returns what a device loses of x by taking a subnormal value for 0.
+func flushed(x float64) float64 {
+	if math.Abs(x) < tiny {
+		return math.Abs(x)
+	}
+	return 0
 }
 
 // TopK returns the k largest elements along the last axis, and their indices. Ties go to the lower index, and NaN comes last.
@@ -150,8 +186,17 @@ func TopK(x *tensor.Array, k int) (values, indices *Result, err error) {
 	return values, indices, nil
 }
 
-// Gather returns the slices of x along an axis that indices name, and zeros for an index out of range.
+// Gather returns the slices of x along an axis that indices name, and zeros for an index that is negative or out of range.
 func Gather(x, indices *tensor.Array, axis int) (*Result, error) {
+	return gather(x, indices, axis, false)
+}
+
+// GatherFromEnd is [Gather] with negative indices counted from the end.
+func GatherFromEnd(x, indices *tensor.Array, axis int) (*Result, error) {
+	return gather(x, indices, axis, true)
+}
+
+func gather(x, indices *tensor.Array, axis int, fromEnd bool) (*Result, error) {
 	g, axis, err := gridAndAxis(x, axis)
 	if err != nil {
 		return nil, err
@@ -166,7 +211,11 @@ func Gather(x, indices *tensor.Array, axis int) (*Result, error) {
 	}
 	end := axis + len(names.shape)
 	for i, at := range coordinates(r.shape) {
-		if entry := int(names.at(at[:end])); entry >= 0 && entry < g.shape[axis] {
+		entry := int(names.at(at[:end]))
+		if fromEnd && entry < 0 {
+			entry += g.shape[axis]
+		}
+		if entry >= 0 && entry < g.shape[axis] {
 			r.setReal(i, g.at(slices.Concat(at[:axis], []int{entry}, at[end:])), 0)
 		}
 	}

@@ -29,8 +29,9 @@ type GatherPush struct {
 	IndicesAt int32
 	First     uint32
 	Count     uint32
+	End       uint32
 	Stride    int32
-	Axes      [24]uint32
+	Axes      [23]uint32
 }
 
 // PeakPush is the GLSL block of that name.
@@ -79,14 +80,17 @@ type RestridePush struct {
 
 // RowsPush is the GLSL block of that name.
 type RowsPush struct {
-	Items   uint32
-	Width   int32
-	OutAt   int32
-	XAt     int32
-	GainAt  int32
-	BiasAt  int32
-	Epsilon float32
-	Axes    [25]uint32
+	Items       uint32
+	Width       int32
+	Piece       int32
+	OutAt       int32
+	XAt         int32
+	GainAt      int32
+	BiasAt      int32
+	SummaryAt   int32
+	RootEpsilon float32
+	LastWeight  float32
+	Axes        [22]uint32
 }
 
 // Spill is the GLSL block of that name.
@@ -100,9 +104,13 @@ type Spill struct {
 	ScaleA          float32
 	ScaleB          float32
 	InverseScaleOut float32
+	OutPower        float32
+	OutHigh         float32
+	OutLow          float32
 	ZeroA           int32
 	ZeroB           int32
 	ZeroOut         int32
+	Pad2            int32
 	RowScaleAt      int32
 	RowScaleM       int32
 	RowScaleN       int32

@@ -11,8 +11,9 @@ layout(push_constant) uniform GatherPush {
     int width;
     int outAt, tableAt, indicesAt;
     uint first, count;
+    uint end; // added to a negative index: the number of entries, to count from the end, or else 0
     int stride;
-    uint axes[24];
+    uint axes[23];
 } p;
 
 layout(constant_id = 10) const int TYPE_INDICES = I32;
@@ -38,7 +39,7 @@ void main() {
     advance(0, column, at);
     locate(1, item, at);
 
-    uint entry = indicesOne(at[INDICES]) - p.first;
+    uint index = indicesOne(at[INDICES]), entry = index + (int(index) < 0 ? p.end : 0) - p.first;
     uvec4 run[QUADS];
     if (entry < p.count) tableRun(ACCESS_TABLE, at[TABLE] + int(entry) * p.stride, axisStride(0, TABLE), valid, run);
     else UNROLLED(q, QUADS) run[q] = uvec4(0);

@@ -55,7 +55,7 @@ void main() {
     bColumn = at[B] + inside * p.bN;
     UNROLLED(i, TM) {
         aRows[i] = at[A] + min(m + (DEAL_ROWS ? i * THREADS + threadIndex() : i), p.m - 1) * p.aM;
-        UNROLLED(q, QUADS) sums[i][q] = uvec4(EMPTY_SUM);
+        UNROLLED(q, QUADS) sums[i][q] = uvec4(0);
     }
 
     int k = 0;

@@ -33,7 +33,7 @@ void main() {
     ivec2 corner = locateTile(min(item, p.items - 1)) * ivec2(ROWS, COLUMNS);
     UNROLLED(i, ROWS) aRows[i] = at[A] + min(corner.x + i, p.m - 1) * p.aM;
     UNROLLED(j, COLUMNS) bColumns[j] = at[B] + min(corner.y + j, p.n - 1) * p.bN;
-    UNROLLED(i, ROWS) UNROLLED(j, COLUMNS) sums[i][j] = EMPTY_SUM;
+    UNROLLED(i, ROWS) UNROLLED(j, COLUMNS) sums[i][j] = 0;
 
     int k = lane * RUN;
     for (; k + RUN <= p.k; k += LANES * RUN) accumulate(k, RUN);

@@ -1,19 +1,12 @@
-// Softmax and the norms, for rows that LANES threads can hold in registers. Axis 0 is the row.
+// Softmax and the norms, on pieces of rows that LANES threads can hold in registers.
 #version 450
 #extension GL_GOOGLE_include_directive : require
-#define EXCHANGE
 #include "include/common.glsl"
+#include "include/rows.glsl"
 
-const int SOFTMAX = 0, LAYER_NORM = 1, RMS_NORM = 2;
-const int OUT = 0, X = 1, GAIN = 2, BIAS = 3;
-
-layout(push_constant) uniform RowsPush {
-    uint items;
-    int width;
-    int outAt, xAt, gainAt, biasAt;
-    float epsilon;
-    uint axes[25];
-} p;
+// A row that is one piece takes one stage. A longer one is summarized piece by piece,
+// and finished once rows_merge.comp has made one summary of them all.
+const int WHOLE = 0, SUMMARIZE = 1, FINISH = 2;
 
 layout(constant_id = 10) const int TYPE_X = F32;
 layout(constant_id = 11) const int TYPE_GAIN = ABSENT;
@@ -22,11 +15,12 @@ layout(constant_id = 13) const int ACCESS_OUT = STRIDED;
 layout(constant_id = 14) const int ACCESS_X = STRIDED;
 layout(constant_id = 15) const int ACCESS_GAIN = STRIDED;
 layout(constant_id = 16) const int ACCESS_BIAS = STRIDED;
-layout(constant_id = 17) const int OPERATION = SOFTMAX;
-layout(constant_id = 18) const int LANES = 32;
 layout(constant_id = 19) const int TURNS = 1; // runs in each thread
+layout(constant_id = 21) const int STAGE = WHOLE;
+layout(constant_id = 22) const bool WHOLE_RUNS = false; // no piece ends within a run
+// Between a run's elements. With LANES, unaligned rows are stored an element to each lane, side by side.
+layout(constant_id = 23) const int STEP = 1;
 
-#include "include/output.glsl"
 #define NAME x
 #define BINDING 1
 #define TYPE TYPE_X
@@ -39,70 +33,104 @@ layout(constant_id = 19) const int TURNS = 1; // runs in each thread
 #define BINDING 3
 #define TYPE TYPE_BIAS
 #include "include/input.glsl"
-#include "include/axes.glsl"
-#include "include/lanes.glsl"
+layout(binding = 4) readonly buffer Summaries { vec4 summaries[]; };
 
 float values[TURNS][RUN];
-int lane;
 
-int columnOf(int turn) { return (turn * LANES + lane) * RUN; }
-#define EACH_VALUE UNROLLED(turn, TURNS) UNROLLED(e, RUN) if (columnOf(turn) + e < p.width)
+int columnOf(int turn) { return turn * LANES * RUN + (STEP == 1 ? lane * RUN : lane); }
+int validFrom(int column) { return WHOLE_RUNS ? RUN : min(RUN, int(uint(width - column + STEP - 1) / STEP)); }
+// FROM gives a run's position and stride.
+#define FROM(operand, column) at[operand] + column * axisStride(0, operand), STEP * axisStride(0, operand)
 #define VALUE values[turn][e]
+#define EVERY_REGISTER UNROLLED(turn, TURNS) UNROLLED(e, RUN)
+#define EACH_VALUE EVERY_REGISTER if (columnOf(turn) + (WHOLE_RUNS ? 0 : e * STEP) < width)
 
-float acrossLanes(float x, bool largest) {
-    [[unroll]] for (int bit = 1; bit < LANES; bit *= 2) {
-        float other = asFloat(exchange(asBits(x), bit));
-        x = largest ? max(x, other) : x + other;
-    }
-    return x;
-}
-
-// Each of these updates values, and returns the factor that completes them.
-float softmax() {
-    float top = asFloat(MINUS_INFINITY), sum = 0;
-    EACH_VALUE top = max(top, VALUE);
-    top = acrossLanes(top, true);
-    EACH_VALUE sum += VALUE = asBits(VALUE) == MINUS_INFINITY ? 0 : exp(VALUE - top);
-    sum = acrossLanes(sum, false);
-    return sum == 0 ? 0 : 1 / sum;
-}
-
-float norm() {
-    float sum = 0, squares = 0;
-    if (OPERATION == LAYER_NORM) { // centring first keeps the variance from cancelling
-        EACH_VALUE sum += VALUE;
-        float mean = acrossLanes(sum, false) / p.width;
-        EACH_VALUE VALUE -= mean;
-    }
-    EACH_VALUE squares += VALUE * VALUE;
-    return inversesqrt(acrossLanes(squares, false) / p.width + p.epsilon);
-}
-
-void main() {
-    lane = int(uint(threadIndex()) % LANES);
-    uint row = groupIndex() * (THREADS / LANES) + uint(threadIndex()) / LANES;
-    int at[MAX_OPERANDS] = int[](p.outAt, p.xAt, p.gainAt, p.biasAt, 0, 0);
-    locate(1, min(row, p.items - 1), at); // spare threads must still take part in the exchange
-
-    uvec4 run[QUADS], gains[QUADS], biases[QUADS];
+void load() {
+    uvec4 run[QUADS];
     UNROLLED(turn, TURNS) {
-        int column = min(columnOf(turn), (p.width - 1) & -RUN);
-        xRun(ACCESS_X, at[X] + column * axisStride(0, X), axisStride(0, X), min(RUN, p.width - column), run);
+        int column = min(columnOf(turn), STEP == 1 ? (width - 1) & -RUN : width - 1);
+        xRun(ACCESS_X, FROM(X, column), validFrom(column), run);
         UNROLLED(e, RUN) VALUE = asFloat(run[e / 4][e % 4]);
     }
-    float scale = OPERATION == SOFTMAX ? softmax() : norm();
+}
+
+// These make values relative to their summary. The two that find a summary do so on the way.
+void exponentiate(float top) { EVERY_REGISTER VALUE = maskedExp(VALUE, top); }
+void recentre(float scale, float centre) { EVERY_REGISTER VALUE = deviation(VALUE, scale, centre); }
+
+vec4 summarizeSoftmax() {
+    float top = asFloat(MINUS_INFINITY), sum = 0;
+    EACH_VALUE top = max(top, isNaN(VALUE) ? asFloat(INFINITY) : VALUE);
+    top = largestAcrossLanes(top);
+    exponentiate(top);
+    EACH_VALUE sum += VALUE;
+    return vec4(top, sumAcrossLanes(sum), 0, 0);
+}
+
+vec4 summarizeNorm(float first) {
+    float top = p.rootEpsilon;
+    EACH_VALUE top = max(top, abs(VALUE));
+    top = largestAcrossLanes(top);
+    float scale = scaleFor(top), centre = 0;
+    if (OPERATION == LAYER_NORM) { // counted from an element, so that a constant row's mean is exact
+        float origin = first * scale, sum = 0;
+        EACH_VALUE sum += deviation(VALUE, scale, origin);
+        centre = origin + sumAcrossLanes(sum) / width;
+    }
+    recentre(scale, centre);
+    float deviations = 0, squares = 0;
+    EACH_VALUE {
+        deviations += VALUE;
+        squares = fma(VALUE, VALUE, squares);
+    }
+    return normSummary(top, centre, deviations, squares, width);
+}
+
+// factorOf returns what completes the values of a row.
+float factorOf(vec4 summary) {
+    if (OPERATION == SOFTMAX) { // not every driver's exp keeps NaN
+        return asBits(summary.x) == INFINITY ? asFloat(NOT_A_NUMBER) : summary.y == 0 ? 0 : 1 / summary.y;
+    }
+    // The least normal f32 keeps a constant row from 0 / 0, and is lost in any other variance.
+    precise float rootEpsilon = p.rootEpsilon * scaleFor(summary.x);
+    precise float variance = summary.w + rootEpsilon * rootEpsilon + asFloat(LEAST_NORMAL);
+    return inversesqrt(variance);
+}
+
+void store(vec4 summary) {
+    float factor = factorOf(summary);
+    uvec4 run[QUADS], gains[QUADS], biases[QUADS];
     UNROLLED(turn, TURNS) {
-        int column = columnOf(turn), valid = min(RUN, p.width - column);
-        if (valid > 0 && row < p.items) {
-            if (TYPE_GAIN != ABSENT) gainRun(ACCESS_GAIN, at[GAIN] + column * axisStride(0, GAIN), axisStride(0, GAIN), valid, gains);
-            if (TYPE_BIAS != ABSENT) biasRun(ACCESS_BIAS, at[BIAS] + column * axisStride(0, BIAS), axisStride(0, BIAS), valid, biases);
+        int column = columnOf(turn), valid = validFrom(column);
+        if (column < width && !spare) {
+            if (TYPE_GAIN != ABSENT) gainRun(ACCESS_GAIN, FROM(GAIN, column), valid, gains);
+            if (TYPE_BIAS != ABSENT) biasRun(ACCESS_BIAS, FROM(BIAS, column), valid, biases);
             UNROLLED(e, RUN) {
-                float y = VALUE * scale;
+                // Precise, since factor × gain alone may pass f32's range.
+                precise float normal = OPERATION == LAYER_NORM ? fma(VALUE, factor, -summary.z * factor) : VALUE * factor;
+                float y = normal;
                 if (TYPE_GAIN != ABSENT) y *= asFloat(gains[e / 4][e % 4]);
                 if (TYPE_BIAS != ABSENT) y += asFloat(biases[e / 4][e % 4]);
                 run[e / 4][e % 4] = asBits(y);
             }
-            storeRun(ACCESS_OUT, at[OUT] + column * axisStride(0, OUT), axisStride(0, OUT), valid, run);
+            storeRun(ACCESS_OUT, FROM(OUT, column), valid, run);
         }
     }
+}
+
+void main() {
+    locatePiece();
+    load();
+    vec4 summary;
+    if (STAGE == FINISH) {
+        summary = summaries[at[SUMMARY]];
+        if (OPERATION == SOFTMAX) exponentiate(summary.x);
+        else recentre(scaleFor(summary.x), summary.y);
+    } else if (OPERATION == SOFTMAX) {
+        summary = summarizeSoftmax();
+    } else {
+        summary = summarizeNorm(OPERATION == LAYER_NORM ? asFloat(xOne(at[X])) : 0);
+    }
+    if (STAGE != SUMMARIZE) store(summary);
+    else if (lane == 0 && !spare) outChunks[at[OUT]] = asBits(summary);
 }

@@ -20,83 +20,6 @@ func drawOperand(t *rapid.T, r *rig, types []tensor.DType, shape tensor.Shape) t
 	return r.random(rapid.SampledFrom(types).Draw(t, "type"), drawForm(t, len(shape)), shape...)
 }
 
-func TestSumProperty(t *testing.T) {
-	property(t, func(t *rapid.T, r *rig) {
-		x, axes := drawOperand(t, r, allTypes, drawShape(t, 0, 6, 4000)), []int{}
-		for axis := range x.Shape() {
-			if rapid.Bool().Draw(t, "summed") {
-				axes = append(axes, axis-len(x.Shape()))
-			}
-		}
-		want := must(reference.Sum(x.host, axes, 1, reference.Output{DType: sumType(x.DType())}))
-		r.check(want, drawForm(t, len(want.Shape())), func(into ops.Option) (*engine.Tensor, error) { return ops.Sum(r.s, x.Tensor, axes, into) })
-	})
-}
-
-func TestSumEdges(t *testing.T) {
-	t.Parallel()
-	r := newRig(t)
-	x := r.values(tensor.F32, []float64{1, 2, 3, 4, 5, 6}, 2, 3)
-	mean := must(ops.Sum(r.s, x.Tensor, []int{1}, ops.KeepAxes(), ops.Alpha(0.5)))
-	require.Equal(t, "f32[2 1] [3 7.5]", fmt.Sprint(mean, r.read(mean)))
-	require.Equal(t, []float64{21}, r.read(must(ops.Sum(r.s, x.Tensor, nil))))
-	require.Equal(t, []float64{0, 0}, r.read(must(ops.Sum(r.s, r.random(tensor.I8, dense, 2, 0).Tensor, []int{1}))))
-	long := r.wholes(tensor.F32, dense, 3, 5, 40_001)
-	for _, axes := range [][]int{{0, 2}, {0, 1}, nil} {
-		r.agrees(must(reference.Sum(long.host, axes, 1, reference.Output{DType: tensor.F32})), must(ops.Sum(r.s, long.Tensor, axes)))
-	}
-}
-
-func TestRowsProperty(t *testing.T) {
-	property(t, func(t *rapid.T, r *rig) {
-		shape := drawShape(t, 1, 4, 3000)
-		x, out := drawOperand(t, r, floats, shape), reference.Output{DType: rapid.SampledFrom(floats).Draw(t, "out")}
-		var gain, bias twin
-		if rapid.Bool().Draw(t, "gain") {
-			gain = drawOperand(t, r, floats, drawBroadcast(t, shape))
-		}
-		if rapid.Bool().Draw(t, "bias") {
-			bias = drawOperand(t, r, floats, drawBroadcast(t, shape))
-		}
-		switch f, axis := drawForm(t, len(shape)), rapid.IntRange(0, len(shape)-1).Draw(t, "axis"); rapid.IntRange(0, 2).Draw(t, "op") {
-		case 0:
-			r.check(must(reference.Softmax(x.host, axis, out)), f, func(into ops.Option) (*engine.Tensor, error) { return ops.Softmax(r.s, x.Tensor, axis, into) })
-		case 1:
-			r.check(must(reference.LayerNorm(x.host, gain.host, bias.host, 1e-5, out)), f, func(into ops.Option) (*engine.Tensor, error) {
-				return ops.LayerNorm(r.s, x.Tensor, gain.Tensor, bias.Tensor, into)
-			})
-		default:
-			r.check(must(reference.RMSNorm(x.host, gain.host, 0.01, out)), f, func(into ops.Option) (*engine.Tensor, error) {
-				return ops.RMSNorm(r.s, x.Tensor, gain.Tensor, ops.Epsilon(0.01), into)
-			})
-		}
-	})
-}
-
-func TestRowsOfEveryLength(t *testing.T) {
-	t.Parallel()
-	r, out := newRig(t), reference.Output{DType: tensor.F32}
-	for width, choice := range map[int]string{5: "rows", 1001: "rows", 40_003: "passes"} {
-		// Large values, a partly masked row and a wholly masked one.
-		values := r.random(tensor.F32, dense, 3, width).host.Float64s()
-		offset := slices.Clone(values)
-		for i := range values {
-			if values[i], offset[i] = 1000+20*values[i], 100+values[i]; i >= 2*width || i < width && i%3 != 1 {
-				values[i] = math.Inf(-1)
-			}
-		}
-		x := r.values(tensor.F32, values, 3, width)
-		must(ops.Softmax(r.s, x.Tensor, -1, ops.Into(x.Tensor)))
-		r.expect(x, must(reference.Softmax(x.host, -1, out)))
-		require.Equal(t, choice, r.ran.Choice)
-		require.Equal(t, make([]float64, width), r.read(x.Tensor)[2*width:])
-
-		x, gain := r.values(tensor.F32, offset, 3, width), r.random(tensor.F32, dense, width)
-		r.agrees(must(reference.LayerNorm(x.host, gain.host, gain.host, 1e-5, out)), must(ops.LayerNorm(r.s, x.Tensor, gain.Tensor, gain.Tensor)))
-		r.agrees(must(reference.RMSNorm(x.host, nil, 1e-5, out)), must(ops.RMSNorm(r.s, x.Tensor, nil)))
-	}
-}
-
 func (r *rig) topK(x twin, k int) {
 	r.t.Helper()
 	values, indices, err := ops.TopK(r.s, x.Tensor, k)
@@ -131,16 +54,29 @@ func TestGatherProperty(t *testing.T) {
 	property(t, func(t *rapid.T, r *rig) {
 		x, shape := drawOperand(t, r, allTypes, drawShape(t, 1, 4, 3000)), drawShape(t, 0, 2, 12)
 		axis, count := rapid.IntRange(0, len(x.Shape())-1).Draw(t, "axis"), must(shape.Count())
-		names := make([]float64, count)
+		names, size := make([]float64, count), x.Shape()[axis]
 		for i := range names {
-			names[i] = float64(rapid.OneOf(rapid.IntRange(-1, x.Shape()[axis]), rapid.IntRange(0, x.Shape()[axis]-1), rapid.Just(math.MaxInt32)).Draw(t, "index"))
+			names[i] = float64(rapid.OneOf(rapid.IntRange(-size-1, size), rapid.IntRange(0, size-1), rapid.SampledFrom([]int{math.MaxInt32, math.MinInt32})).Draw(t, "index"))
 		}
 		indices := r.holding(must(tensor.FromFloat64s(rapid.SampledFrom(allTypes[3:]).Draw(t, "index type"), names, shape...)), drawForm(t, len(shape)))
-		want := must(reference.Gather(x.host, indices.host, axis))
+		host, option := reference.Gather, ops.Option{}
+		if rapid.Bool().Draw(t, "from the end") {
+			host, option = reference.GatherFromEnd, ops.FromEnd()
+		}
+		want := must(host(x.host, indices.host, axis))
 		r.check(want, drawForm(t, len(want.Shape())), func(into ops.Option) (*engine.Tensor, error) {
-			return ops.Gather(r.s, x.Tensor, indices.Tensor, axis, into)
+			return ops.Gather(r.s, x.Tensor, indices.Tensor, axis, option, into)
 		})
 	})
+}
+
+func TestGatherNegativeIndices(t *testing.T) {
+	r := newRig(t)
+	table, indices := r.values(tensor.F32, []float64{7, 8, 9}, 3).Tensor, r.values(tensor.I32, []float64{-1, -3, -4, 1, 3, math.MinInt32}, 6).Tensor
+	require.Equal(t, []float64{0, 0, 0, 8, 0, 0}, r.read(must(ops.Gather(r.s, table, indices, 0))))
+	require.Equal(t, []float64{9, 7, 0, 8, 0, 0}, r.read(must(ops.Gather(r.s, table, indices, 0, ops.FromEnd()))))
+	longest := must(must(table.Slice(tensor.To(1))).Broadcast(math.MaxUint32))
+	require.Equal(t, []float64{7, 7, 7, 7, 7, 7}, r.read(must(ops.Gather(r.s, longest, indices, 0, ops.FromEnd()))))
 }
 
 func TestGatherFromAnEmptyTable(t *testing.T) {

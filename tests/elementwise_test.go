@@ -59,12 +59,13 @@ func TestElementwiseProperty(t *testing.T) {
 	for _, group := range [][]binary{binaries[:1], binaries[1:]} {
 		t.Run(group[0].name, func(t *testing.T) {
 			property(t, func(t *rapid.T, r *rig) {
-				op, shape, act := rapid.SampledFrom(group).Draw(t, "op"), drawShape(t, 0, 6, 3000), rapid.SampledFrom(activations).Draw(t, "activation")
+				op, shape := rapid.SampledFrom(group).Draw(t, "op"), drawShape(t, 0, 6, 3000)
+				options, act := drawActivation(t)
 				var in [2]twin
 				for i, own := range []tensor.Shape{drawBroadcast(t, shape), drawBroadcast(t, shape)} {
 					in[i] = r.random(rapid.SampledFrom(allTypes).Draw(t, "type"), drawForm(t, len(own)), own...)
 				}
-				out, options := reference.Output{DType: rapid.SampledFrom(allTypes).Draw(t, "out"), Activation: act.host}, []ops.Option{act.option}
+				out := reference.Output{DType: rapid.SampledFrom(allTypes).Draw(t, "out"), Activation: act}
 				switch {
 				case op.name == "div" || op.name[0] == 'm' && op.name != "mul":
 					out.Saturate = op.name != "div" || tensor.Promote(in[0].DType(), in[1].DType()).IsFloat()

@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"fmt"
 	"math"
 	"testing"
 
@@ -8,6 +9,7 @@ import (
 
 	"github.com/vktensor/vktensor/engine"
 	"github.com/vktensor/vktensor/ops"
+	"github.com/vktensor/vktensor/reference"
 	"github.com/vktensor/vktensor/tensor"
 )
 
@@ -40,8 +42,19 @@ func TestBadCallsNameTheirCause(t *testing.T) {
 		{errorOf(ops.Mul(s, f(2), f(2), ops.Into(must(f(1).Broadcast(2))))), tensor.ErrShape, "broadcast view"},
 		{errorOf(ops.Mul(s, f(2), f(2), ops.Into(nil))), ops.ErrOption, "nil tensor"},
 		{errorOf(ops.Mul(s, f(2), f(2), ops.Round(ops.HalfUp))), ops.ErrOption, "Round does not apply to an output of f32"},
-		{errorOf(ops.Mul(s, f(2), f(2), ops.Scale(math.NaN()))), ops.ErrOption, "Scale"},
-		{errorOf(ops.Mul(s, f(2), f(2), ops.Clamp(2, 1))), ops.ErrOption, "Clamp"},
+		{errorOf(ops.Mul(s, f(2), f(2), ops.Scale(math.NaN()))), ops.ErrOption, "Scale was given NaN; it must be within f32's range"},
+		{errorOf(ops.Mul(s, f(2), f(2), ops.Round(9))), ops.ErrOption, "Rounding(9); it takes HalfEven, HalfUp or TowardZero"},
+		{errorOf(ops.Mul(s, f(2), f(2), ops.Activate(0))), ops.ErrOption, "Activation(0); it takes ReLU, "},
+		{errorOf(ops.Mul(s, f(2), f(2), ops.OutType(9))), ops.ErrOption, "DType(9); it takes F32, "},
+		{errorOf(ops.Mul(s, f(2), f(2), ops.QuantizeOutput(-1, 0))), ops.ErrOption, "the scale -1; it must be positive, from 1.2e-38"},
+		{errorOf(ops.Mul(s, f(2), f(2), ops.Clamp(0, math.NaN()))), ops.ErrOption, "the bounds 0 and NaN"},
+		{errorOf(ops.Mul(s, f(2), f(2), ops.FromEnd())), ops.ErrOption, "FromEnd does not apply"},
+		{errorOf(ops.MatMul(s, f(2), f(2), ops.AddC(f(), 1e39))), ops.ErrOption, "AddC was given the beta 1e+39"},
+		{errorOf(ops.MatMul(s, f(2), f(2), ops.AddC(nil, 1))), ops.ErrOption, "AddC was given a nil tensor"},
+		{errorOf(ops.Sum(s, f(2), nil, ops.Alpha(math.Inf(1)))), ops.ErrOption, "Alpha was given +Inf"},
+		{errorOf(ops.RMSNorm(s, f(2), nil, ops.Epsilon(-1))), ops.ErrOption, "Epsilon was given -1; it must be from 0 to"},
+		{errorOf(ops.Gather(s, must(f(1).Broadcast(1<<32)), of(tensor.I32), 0, ops.FromEnd())), engine.ErrLimit, "the most for FromEnd is 4294967295"},
+		{errorOf(ops.Mul(s, f(2), f(2), ops.Clamp(2, 1))), ops.ErrOption, "Clamp was given the bounds 2 and 1; the first must be at most the second"},
 		{errorOf(ops.Mul(s, f(2), f(2), ops.QuantizeOutput(1, 0))), tensor.ErrType, "must be u8, i8 or i16"},
 		{errorOf(ops.Mul(s, ops.Quantized{Tensor: of(tensor.U8), Scale: 1, Zero: 256}, 2)), ops.ErrOption, "zero point of a is 256"},
 		{errorOf(ops.Mul(s, ops.Quantized{Tensor: of(tensor.U8), Scales: f(3)}, 2)), tensor.ErrShape, "scales of a"},
@@ -73,4 +86,10 @@ func TestBadCallsNameTheirCause(t *testing.T) {
 		require.ErrorIs(t, c.err, c.kind, c.says)
 		require.ErrorContains(t, c.err, c.says)
 	}
+}
+
+func TestEnumsPrintTheirNames(t *testing.T) {
+	require.Equal(t, "[HalfEven HalfUp TowardZero Rounding(3)]", fmt.Sprintf("%v", []ops.Rounding{0, 1, 2, 3}))
+	require.Equal(t, "[HalfEven HalfUp TowardZero Rounding(3)]", fmt.Sprintf("%v", []reference.Rounding{0, 1, 2, 3}))
+	require.Equal(t, "[ReLU ReLU6 Sigmoid Tanh SiLU GELU Activation(7)]", fmt.Sprintf("%v", []ops.Activation{1, 2, 3, 4, 5, 6, 7}))
 }

@@ -20,10 +20,21 @@ type activation struct {
 	host   reference.Activation
 }
 
+var ownClamp = ops.Clamp(-2.5, 0.75)
+
 var activations = []activation{
-	{}, {ops.Activate(ops.ReLU), reference.ReLU()}, {ops.Activate(ops.ReLU6), reference.Clamp(0, 6)}, {ops.Clamp(-2.5, 0.75), reference.Clamp(-2.5, 0.75)},
+	{}, {ops.Activate(ops.ReLU), reference.ReLU()}, {ops.Activate(ops.ReLU6), reference.Clamp(0, 6)}, {ownClamp, reference.Clamp(-2.5, 0.75)},
 	{ops.Activate(ops.Sigmoid), reference.Sigmoid()}, {ops.Activate(ops.Tanh), reference.Tanh()},
 	{ops.Activate(ops.SiLU), reference.SiLU()}, {ops.Activate(ops.GELU), reference.GELU()},
+}
+
+// drawActivation returns the options for an activation, with or without a clamp after it.
+func drawActivation(t *rapid.T) ([]ops.Option, reference.Activation) {
+	act := rapid.SampledFrom(activations).Draw(t, "activation")
+	if act.option == ownClamp || rapid.IntRange(0, 2).Draw(t, "clamped") < 2 {
+		return []ops.Option{act.option}, act.host
+	}
+	return []ops.Option{act.option, ops.Clamp(-0.125, 7.5)}, act.host.Clamped(-0.125, 7.5)
 }
 
 // product checks a @ b into an output of the given type and form.
@@ -60,8 +71,9 @@ func TestMatMulProperty(t *testing.T) {
 		shapes := [2]tensor.Shape{append(drawBroadcast(t, batch), m, k), append(drawBroadcast(t, batch), k, n)}
 		var operands [2]twin
 		var hosts [2]reference.Operand
-		act, alpha := rapid.SampledFrom(activations).Draw(t, "activation"), rapid.SampledFrom([]float64{1, -2, 0.3}).Draw(t, "alpha")
-		options := []ops.Option{act.option, ops.Alpha(alpha)}
+		options, act := drawActivation(t)
+		alpha := rapid.SampledFrom([]float64{1, -2, 0.3}).Draw(t, "alpha")
+		options = append(options, ops.Alpha(alpha))
 		for i, shape := range shapes {
 			mode := rapid.SampledFrom([]string{"plain", "transposed", "plain", "vector"}).Draw(t, "mode")
 			switch mode {
@@ -76,7 +88,7 @@ func TestMatMulProperty(t *testing.T) {
 				hosts[i].Array = must(hosts[i].Array.View(hosts[i].Array.Layout().Transpose()))
 			}
 		}
-		p, out := reference.Product{A: hosts[0], B: hosts[1], Alpha: alpha}, reference.Output{DType: rapid.SampledFrom(allTypes).Draw(t, "out"), Activation: act.host}
+		p, out := reference.Product{A: hosts[0], B: hosts[1], Alpha: alpha}, reference.Output{DType: rapid.SampledFrom(allTypes).Draw(t, "out"), Activation: act}
 		shape := must(reference.MatMul(p, out)).Shape()
 		if rapid.Bool().Draw(t, "with C") {
 			cShape := drawBroadcast(t, shape)

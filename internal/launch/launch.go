@@ -4,6 +4,7 @@
 package launch
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/vktensor/vktensor/tensor"
@@ -16,6 +17,10 @@ const BaseAlignment = 256
 
 // MaxTensors is the most that one Work takes.
 const MaxTensors = 12
+
+// MaxSteps is the most dispatches in one plan. A step may take a second, so
+// this is hours of work; it takes a broadcast, since dense tensors of 4 GiB need fewer.
+const MaxSteps = 1 << 14
 
 // Slot names the memory behind a binding: one of the call's tensors, by index, or one of these.
 type Slot int
@@ -59,6 +64,7 @@ type Operand struct {
 
 // Request is what may differ between two runs of one Work.
 type Request struct {
+	Context  context.Context // planning stops when it ends
 	Target   *Target
 	Operands []Operand
 	Aliased  bool // an output overlaps another tensor, other than as Roles.InPlace allows

@@ -17,7 +17,7 @@ func (g gemm) classify(t *launch.Target) (string, []string) {
 	_, onMatrices := t.Fragments[g.matrixType()]
 	// CPU drivers only emulate cooperative matrices, and splitting f32 pays only where arithmetic is the bound.
 	onMatrices = onMatrices && !t.CPU && (min(g.dtype(A), g.dtype(B)) != tensor.F32 || short >= 256 && k >= 64)
-	types := "/" + g.sumType().String()
+	types := "/" + g.narrowSumType().String()
 	if onMatrices {
 		types = "/" + g.matrixType().String()
 	}
@@ -104,6 +104,9 @@ func (g gemm) partLength(t *launch.Target, c *choice[gemm]) int {
 }
 
 func (b *builder) chooseGemm(g gemm) (*choice[gemm], error) {
+	if g.neverWraps {
+		return try(b, wideKernels, "wide", g)
+	}
 	if c, err := try(b, productKernels, g.kernel, g); c != nil || err != nil {
 		return c, err
 	}

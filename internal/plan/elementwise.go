@@ -22,9 +22,6 @@ const (
 	Div
 	Min
 	Max
-	expSub
-	divOrZero
-	divRoot
 	highPart
 	finiteHighPart
 	lowPart
@@ -48,7 +45,7 @@ func (e Elementwise) plan(b *builder, s space.Space) error {
 	for axis := range s.Axes {
 		s.Axes[axis].Inner = false
 	}
-	if in := s.Operands[A]; e.Operation == Copy && in.DType == s.Operands[Out].DType && e.QA.Scale == 0 && e.Finish.Quantize.Scale == 0 && e.Finish.Activation == Identity {
+	if in := s.Operands[A]; e.Operation == Copy && in.DType == s.Operands[Out].DType && e.QA.Scale == 0 && e.Finish.Quantize.Scale == 0 && !e.Finish.activates() {
 		s.Operands[Out].DType, s.Operands[A].DType, e.Finish = in.Bits(), in.Bits(), Finish{}
 	}
 	pick := func(piece space.Space) (*choice[elementwise], error) {
@@ -167,6 +164,5 @@ func (b *builder) addElementwise(c *choice[elementwise]) error {
 	}
 	e.Finish.spillInto(d)
 	d.table(c.axes, 3, push.Axes[:])
-	b.add(d, shaders.Words(push), e.Space)
-	return nil
+	return b.add(d, shaders.Words(push), e.Space)
 }

@@ -13,7 +13,6 @@ type Activation uint8
 const (
 	Identity Activation = iota
 	ReLU
-	Clamp
 	Sigmoid
 	Tanh
 	SiLU
@@ -39,30 +38,46 @@ type Quantization struct {
 // Finish takes a real result to an element of the output.
 type Finish struct {
 	Activation Activation
-	Low, High  float64 // for Clamp
+	Clamps     bool // to Low and High, after the activation
+	Low, High  float64
 	Rounding   Rounding
 	Saturate   bool
 	Quantize   Quantization
 }
 
 // keepsIntegers reports whether the finish can be done in exact integers.
-func (f *Finish) keepsIntegers() bool { return f.Activation <= Clamp && f.Quantize.Scale == 0 }
+func (f *Finish) keepsIntegers() bool {
+	return (f.Activation == Identity || f.Activation == ReLU) && f.Quantize.Scale == 0
+}
+
+// activates reports whether the finish has an activation or a clamp.
+func (f *Finish) activates() bool { return f.Activation != Identity || f.Clamps }
 
 // describe sets the constants of finish.glsl.
 func (f *Finish) describe(c launch.Constants) {
-	c["ACTIVATION"], c["ROUNDING"] = int(f.Activation), int(f.Rounding)
+	c["ACTIVATION"], c["CLAMP"], c["ROUNDING"] = int(f.Activation), launch.Flag(f.Clamps), int(f.Rounding)
 	c["SATURATE"], c["QUANTIZE"] = launch.Flag(f.Saturate), launch.Flag(f.Quantize.Scale != 0)
 }
 
 func (f *Finish) spillInto(d *dispatch) {
-	if f.Activation == Clamp {
+	if f.Clamps {
 		low, high := f.round(f.Low), f.round(f.High)
 		d.spill.Low, d.spill.High, d.spilled = float32(f.Low), float32(f.High), true
 		d.spill.LowWord, d.spill.LowTop, d.spill.HighWord, d.spill.HighTop = int32(low), int32(low>>32), int32(high), int32(high>>32)
 	}
 	if q := f.Quantize; q.Scale != 0 {
+		d.spill.OutPower, d.spill.OutHigh, d.spill.OutLow = splitReciprocal(q.Scale)
 		d.spill.InverseScaleOut, d.spill.ZeroOut, d.spilled = float32(1/q.Scale), int32(q.Zero), true
 	}
+}
+
+// splitReciprocal returns 1/scale as power × (high + low): a power of two, 12 bits from 1 to 2, and the remainder.
+func splitReciprocal(scale float64) (power, high, low float32) {
+	const highSteps = 1 << 11
+	exponent := math.Ilogb(1 / scale)
+	fraction := math.Ldexp(1/scale, -exponent)
+	rounded := math.Round(fraction*highSteps) / highSteps
+	return float32(math.Ldexp(1, exponent)), float32(rounded), float32(fraction - rounded)
 }
 
 // round rounds a clamp bound. No product of two i32 passes 2^62.

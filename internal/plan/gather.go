@@ -16,23 +16,34 @@ const (
 )
 
 // Gather copies the entries of Table that Indices name. The one inner axis runs along the table's entries.
-type Gather struct{ Space space.Space }
+type Gather struct {
+	Space   space.Space
+	FromEnd bool // negative indices count from the end; there are at most MaxFromEnd entries
+}
+
+// MaxFromEnd is the most entries that the kernel's 32 bits can count back from.
+const MaxFromEnd = math.MaxUint32
 
 func (g Gather) walk() space.Space { return g.Space }
 
-func (Gather) plan(b *builder, s space.Space) error {
+func (g Gather) plan(b *builder, s space.Space) error {
 	b.name("gather", "gather")
 	s = withInner(s)
 	s.Operands[Out].DType = s.Operands[Out].Bits()
-	entries := len(s.Axes) - 1
-	if s = s.Cut(entries, 0, min(s.Last().Size, math.MaxInt32+1)); s.Last().Size == 0 {
+	entries, end := len(s.Axes)-1, 0
+	if g.FromEnd {
+		end = s.Last().Size
+	} else { // no index reaches further
+		s = s.Cut(entries, 0, min(s.Last().Size, math.MaxInt32+1))
+	}
+	if s.Last().Size == 0 {
 		s = s.Without(Table)
 	}
 	s.Axes[entries].Strides[tableEntry] = 1
-	return b.gather(s)
+	return b.gather(s, end)
 }
 
-func (b *builder) gather(s space.Space) error {
+func (b *builder) gather(s space.Space, end int) error {
 	const threads = 128
 	limits, entries := b.target.Limits, len(s.Axes)-1
 	limits.Loop = math.MaxInt // the kernel does not loop over the table
@@ -67,16 +78,15 @@ func (b *builder) gather(s space.Space) error {
 		b.bind(d, s, 3)
 		push := &shaders.GatherPush{
 			Items: uint32(walk.Count()), Width: int32(width), OutAt: d.at[Out], TableAt: d.at[Table], IndicesAt: d.at[Indices],
-			First: uint32(s.Operands[tableEntry].Offset), Count: uint32(s.Last().Size), Stride: int32(s.Last().Strides[Table]),
+			First: uint32(s.Operands[tableEntry].Offset), Count: uint32(s.Last().Size), End: uint32(end), Stride: int32(s.Last().Strides[Table]),
 		}
 		d.table(walk.Axes, 3, push.Axes[:])
-		b.add(d, shaders.Words(push), s)
-		return nil
+		return b.add(d, shaders.Words(push), s)
 	}, func(s space.Space) error {
 		size := s.Last().Size
-		if err := b.gather(s.Cut(entries, 0, space.Half(size))); err != nil {
+		if err := b.gather(s.Cut(entries, 0, space.Half(size)), end); err != nil {
 			return err
 		}
-		return b.gather(s.Cut(entries, space.Half(size), size-space.Half(size)))
+		return b.gather(s.Cut(entries, space.Half(size), size-space.Half(size)), end)
 	})
 }

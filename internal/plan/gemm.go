@@ -105,7 +105,7 @@ func (g gemm) fastAxis(operand int) int {
 func (g gemm) matrixType() tensor.DType {
 	a, b := min(g.dtype(A), g.dtype(B)), max(g.dtype(A), g.dtype(B))
 	switch {
-	case a == 0 || g.maximum:
+	case a == 0 || b == space.Quad:
 	case a.Size() == 1:
 		return tensor.I8
 	case a == tensor.F32 && b.IsFloat() && g.Fast:
@@ -114,12 +114,6 @@ func (g gemm) matrixType() tensor.DType {
 		return a
 	}
 	return 0
-}
-
-// exact reports whether the epilogue is in integers too.
-func (g gemm) exact() bool {
-	return g.integer && !g.dtype(Out).IsFloat() && !g.dtype(C).IsFloat() && g.dtype(AScale) == 0 && g.dtype(BScale) == 0 &&
-		isInt32(g.Alpha) && isInt32(g.Beta) && g.Finish.keepsIntegers()
 }
 
 // operands returns how many of the operands the axis table needs.
@@ -139,14 +133,14 @@ func (g gemm) describe(c launch.Constants, quads int) {
 	for i, name := range []string{"TYPE_OUT", "TYPE_A", "TYPE_B", "TYPE_C", "TYPE_ROW_SCALE", "TYPE_COLUMN_SCALE"} {
 		c[name] = int(g.dtype(i))
 	}
-	c["INTEGER"], c["EXACT"], c["MAXIMUM"] = launch.Flag(g.integer), launch.Flag(g.exact()), launch.Flag(g.maximum)
+	c["INTEGER"], c["EXACT"] = launch.Flag(g.integer), launch.Flag(g.exact())
 	c["ZERO_POINTS"], c["OPERANDS"], c["QUADS"], c["ACCESS_OUT"] = launch.Flag(g.ZeroA != 0 || g.ZeroB != 0), g.operands(), quads, strided
 	if g.n().Size%(4*quads) == 0 {
 		c["ACCESS_OUT"] = outAccess(g.Space, g.nAxis(), 4*quads)
 	}
 }
 
-func (b *builder) addGemm(c *choice[gemm]) {
+func (b *builder) addGemm(c *choice[gemm]) error {
 	g := c.problem
 	m, n, k := g.m(), g.n(), g.k()
 	d := &dispatch{kernel: c.kernel, groups: c.groups, cost: g.cost()}
@@ -168,7 +162,7 @@ func (b *builder) addGemm(c *choice[gemm]) {
 	d.spilled = g.ZeroA != 0 || g.ZeroB != 0 || g.operands() > AScale
 	g.Finish.spillInto(d)
 	d.table(c.axes, g.operands(), push.Axes[:])
-	b.add(d, shaders.Words(push), g)
+	return b.add(d, shaders.Words(push), g)
 }
 
 // String gives the sizes and the axes.

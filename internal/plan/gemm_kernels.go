@@ -120,7 +120,7 @@ func (g gemm) describeMatrices(t *launch.Target, c launch.Constants) bool {
 	}
 	g.describe(c, min(quadsOf(g.Space.Operands[Out]), 2))
 	c["HALF_EXIT"] = launch.Flag(dtype == tensor.F16 && g.dtype(Out) == tensor.F16 && c["ACCESS_OUT"] == aligned &&
-		g.operands() == B+1 && g.Finish.Activation == Identity)
+		g.operands() == B+1 && !g.Finish.activates())
 	c["vector"], c["matrix"] = 16/dtype.Size(), int(dtype)
 	c["FM"], c["FN"], c["FK"], c["SUBGROUP"] = fragment[0], fragment[1], fragment[2], t.Subgroup
 	c["THREADS"] = c["BM"] / c["WM"] * (c["BN"] / c["WN"]) * t.Subgroup

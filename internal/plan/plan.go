@@ -7,10 +7,12 @@
 package plan
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
 
+	"github.com/vktensor/vktensor/internal/fault"
 	"github.com/vktensor/vktensor/internal/launch"
 	"github.com/vktensor/vktensor/internal/space"
 	"github.com/vktensor/vktensor/shaders"
@@ -38,7 +40,7 @@ func Plan(p Problem, r launch.Request) (*launch.Plan, error) {
 			o.Offset += r.Operands[o.Slot].Layout.Offset()
 		}
 	}
-	b := &builder{target: r.Target}
+	b := &builder{ctx: r.Context, target: r.Target}
 	if free(s).Count() == 0 {
 		return &b.plan, nil
 	}
@@ -55,6 +57,7 @@ func Plan(p Problem, r launch.Request) (*launch.Plan, error) {
 
 // builder collects the steps of one plan.
 type builder struct {
+	ctx    context.Context
 	target *launch.Target
 	plan   launch.Plan
 	held   int // scratch buffers in use; they are taken and given back as a stack
@@ -76,7 +79,7 @@ func (b *builder) take(dtype tensor.DType, count int) space.Operand {
 	if b.held == len(b.plan.Scratch) {
 		b.plan.Scratch = append(b.plan.Scratch, 0)
 	}
-	b.plan.Scratch[b.held] = max(b.plan.Scratch[b.held], min(count, 1<<59)*dtype.Size())
+	b.plan.Scratch[b.held] = max(b.plan.Scratch[b.held], min(count, 1<<58)*space.SizeOf(dtype))
 	b.held++
 	return space.Operand{Slot: launch.Scratch + launch.Slot(b.held-1), DType: dtype}
 }
@@ -138,16 +141,35 @@ type dispatch struct {
 // bind binds the first n operands.
 func (b *builder) bind(d *dispatch, s space.Space, n int) {
 	for i := range n {
-		binding, at := s.Window(i, &b.target.Limits)
-		d.bindings, d.at[i] = append(d.bindings, binding), int32(at)
+		b.bindOne(d, s, i)
 	}
+}
+
+// bindOne gives an operand the next binding.
+func (b *builder) bindOne(d *dispatch, s space.Space, operand int) {
+	binding, at := s.Window(operand, &b.target.Limits)
+	d.bindings, d.at[operand] = append(d.bindings, binding), int32(at)
 }
 
 func (d *dispatch) table(axes []space.Axis, operands int, push []uint32) {
 	d.spilled = space.Table(axes, operands, push, d.spill.Axes[:]) || d.spilled
 }
 
-func (b *builder) add(d *dispatch, push []uint32, note fmt.Stringer) {
+var errTooManySteps = fault.New(launch.ErrLimit, "it takes more than %d dispatches, the most for one operation; run it on slices", launch.MaxSteps)
+
+// afford refuses work whose cost alone needs too many steps, before any of them is planned.
+func (b *builder) afford(cost int) error {
+	if len(b.plan.Steps)+cost/b.target.Limits.Cost > launch.MaxSteps {
+		return errTooManySteps
+	}
+	return nil
+}
+
+// add appends a step. All planning comes here often, so this is where it is stopped.
+func (b *builder) add(d *dispatch, push []uint32, note fmt.Stringer) error {
+	if len(b.plan.Steps) == launch.MaxSteps {
+		return errTooManySteps
+	}
 	step := launch.Step{
 		Kernel: d.kernel, Groups: space.Grid(d.groups, &b.target.Limits), Bindings: d.bindings,
 		Push: push, Cost: d.cost, Note: note,
@@ -156,6 +178,7 @@ func (b *builder) add(d *dispatch, push []uint32, note fmt.Stringer) {
 		step.Uniform = shaders.Words(&d.spill)
 	}
 	b.plan.Steps = append(b.plan.Steps, step)
+	return b.ctx.Err()
 }
 
 // name records the main kernel.

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"context"
 	"fmt"
 	"testing"
 
@@ -34,7 +35,7 @@ func product(dtype tensor.DType, batchA, batchB, m, n, k int) Product {
 }
 
 func planFor(t *testing.T, target *launch.Target, p Problem) *launch.Plan {
-	plan, err := Plan(p, launch.Request{Target: target, Operands: make([]launch.Operand, 6)})
+	plan, err := Plan(p, launch.Request{Context: t.Context(), Target: target, Operands: make([]launch.Operand, 6)})
 	require.NoError(t, err)
 	return plan
 }
@@ -93,4 +94,17 @@ func TestEveryPlanFitsItsDevice(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestPlanningStops(t *testing.T) {
+	request := launch.Request{Context: t.Context(), Target: targets()["minimal"], Operands: make([]launch.Operand, 6)}
+	request.Target.Limits.Index = 1 // which the cost does not foretell
+	_, err := Plan(product(tensor.F32, 1, 1, 1<<20, 1<<10, 1), request)
+	require.ErrorIs(t, err, launch.ErrLimit)
+
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	request.Context = ended
+	_, err = Plan(product(tensor.F32, 1, 1, 1<<20, 1<<10, 1), request)
+	require.ErrorIs(t, err, context.Canceled)
 }

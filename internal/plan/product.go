@@ -23,29 +23,47 @@ type Product struct {
 	Finish       Finish
 	Fast         bool // f32 may be split into bf16 parts
 
-	integer bool   // the sums are i32
-	maximum bool   // the largest term takes the place of the sum
-	kernel  string // chosen before the operands were packed or the sum was split
-	packed  bool
-	parted  bool
+	integer    bool   // the sums are in integers
+	neverWraps bool   // and become real values, but may pass i32: see wide.go
+	kernel     string // chosen before the operands were packed or the sum was split
+	packed     bool
+	parted     bool
 }
 
 func (p Product) walk() space.Space { return p.Space }
 
 func (p Product) plan(b *builder, s space.Space) error {
 	p.integer = !s.Operands[A].DType.IsFloat() && !s.Operands[B].DType.IsFloat()
-	if s.Keep(isInner).Count() == 0 {
-		s = free(s).Without(A, B)
+	p.neverWraps = p.integer && !p.exact()
+	if s.Keep(isInner).Count() == 0 { // the factors are empty, and their scales may be too
+		p.integer, p.neverWraps = p.exact(), false
+		s = free(s).Without(A, B, AScale, BScale)
 		s.Axes = append(s.Axes, space.Axis{Inner: true})
 	}
 	return b.product(p, s)
 }
 
-func (p *Product) sumType() tensor.DType {
+// exact reports whether the epilogue is in integers too, modulo 2³².
+func (p Product) exact() bool {
+	o := &p.Space.Operands
+	integerOperands := !o[Out].DType.IsFloat() && !o[C].DType.IsFloat() && !o[AScale].Present() && !o[BScale].Present()
+	return p.integer && integerOperands && isInt32(p.Alpha) && isInt32(p.Beta) && p.Finish.keepsIntegers()
+}
+
+// narrowSumType returns the type in which all but the wide kernel add.
+func (p Product) narrowSumType() tensor.DType {
 	if p.integer {
 		return tensor.I32
 	}
 	return tensor.F32
+}
+
+// sumType returns the type that holds a sum of so many terms of s's factors.
+func (p Product) sumType(s space.Space, terms int) tensor.DType {
+	if p.needsWide(s, terms) {
+		return space.Quad
+	}
+	return p.narrowSumType()
 }
 
 // bare returns the same sum with no epilogue.
@@ -56,14 +74,21 @@ func (p Product) bare() Product {
 
 // overSums returns the product that adds up finished sums, and applies p's epilogue.
 func (p Product) overSums() Product {
-	return Product{Alpha: p.Alpha, Beta: p.Beta, Finish: p.Finish, integer: p.integer, maximum: p.maximum}
+	return Product{Alpha: p.Alpha, Beta: p.Beta, Finish: p.Finish, integer: p.integer, neverWraps: p.neverWraps}
 }
 
 func (b *builder) product(p Product, s space.Space) error {
 	defer b.giveBack(b.held)
 	s = withInner(s)
+	p.neverWraps = p.needsWide(s, s.Keep(isInner).Count())
 	if len(s.Keep(isInner).Axes) > 1 {
 		return b.reduceInnerAxes(p, s)
+	}
+	if err := b.afford(fold(p, s).cost()); err != nil {
+		return err
+	}
+	if p.neverWraps && p.termsInI32(s) > 0 {
+		return b.splitSum(p, s, floorPow2(p.termsInI32(s)))
 	}
 	pick := func(piece space.Space) (*choice[gemm], error) { return b.chooseGemm(fold(p, piece)) }
 	load := func(piece space.Space, c *choice[gemm]) space.Load {
@@ -92,8 +117,7 @@ func (b *builder) runGemm(c *choice[gemm]) error {
 	if length := g.partLength(b.target, c); length < g.k().Size {
 		return b.splitSum(g.Product, g.Space, length)
 	}
-	b.addGemm(c)
-	return nil
+	return b.addGemm(c)
 }
 
 // splitSum cuts the inner axis into parts of the given length, which become one
@@ -102,7 +126,8 @@ func (b *builder) splitSum(p Product, s space.Space, length int) error {
 	defer b.giveBack(b.held)
 	k, total := len(s.Axes)-1, s.Last().Size
 	parts, outputs := space.CeilDiv(total, length), free(s).Count()
-	if outputs > 1 && outputs > b.target.Limits.Range/4/parts { // bound the temporary
+	sumType := p.sumType(s, length)
+	if outputs > 1 && outputs > b.target.Limits.Range/space.SizeOf(sumType)/parts { // bound the temporary
 		axis := slices.IndexFunc(s.Axes, func(a space.Axis) bool { return a.Size > 1 })
 		size := s.Axes[axis].Size
 		if err := b.product(p, s.Cut(axis, 0, space.Half(size))); err != nil {
@@ -115,10 +140,11 @@ func (b *builder) splitSum(p Product, s space.Space, length int) error {
 	partAxis.Strides[A], partAxis.Strides[B] = length*s.Last().Strides[A], length*s.Last().Strides[B]
 	all := s.Simplify().Keep(isFree)
 	all.Axes = slices.Concat([]space.Axis{partAxis}, all.Axes, s.Axes[k:])
-	sums := b.scratch(all.Pick(Out, A, B), Out, p.sumType(), isFree)
+	sums := b.scratch(all.Pick(Out, A, B), Out, sumType, isFree)
 	k = len(sums.Axes) - 1
 	part := p.bare()
-	part.parted = true
+	// Parts that are cut only to fit in i32 may be too few to fill the device.
+	part.parted = !p.neverWraps || sumType == space.Quad
 	if err := b.product(part, sums.Cut(0, 0, total/length).Cut(k, 0, length)); err != nil {
 		return err
 	}
@@ -161,13 +187,15 @@ func (b *builder) reduceInnerAxes(p Product, s space.Space) error {
 // sumFactor replaces a factor by its sum along one inner axis.
 func (b *builder) sumFactor(p Product, s space.Space, operand, axis int) error {
 	summed := s.Cut(axis, 0, 1)
-	summed = b.scratch(summed, operand, p.sumType(), func(a space.Axis) bool { return a.Size > 1 && a.Strides[operand] != 0 })
+	alone := Product{Alpha: 1, integer: p.integer, neverWraps: p.neverWraps}
+	sumType := alone.sumType(s.Pick(-1, operand), s.Axes[axis].Size)
+	summed = b.scratch(summed, operand, sumType, func(a space.Axis) bool { return a.Size > 1 && a.Strides[operand] != 0 })
 	sum := pair(summed, operand, s, operand)
 	for i := range sum.Axes {
 		sum.Axes[i].Size, sum.Axes[i].Inner = s.Axes[i].Size, i == axis
 	}
 	sum = sum.Keep(func(a space.Axis) bool { return a.Inner || isWritten(a) })
-	if err := b.product(Product{Alpha: 1, integer: p.integer, maximum: p.maximum}, sum); err != nil {
+	if err := b.product(alone, sum); err != nil {
 		return err
 	}
 	return b.product(p, summed)

@@ -1,15 +1,14 @@
 package plan
 
 import (
+	"math"
 	"slices"
 
 	"github.com/vktensor/vktensor/internal/launch"
 	"github.com/vktensor/vktensor/internal/space"
-	"github.com/vktensor/vktensor/shaders"
-	"github.com/vktensor/vktensor/tensor"
 )
 
-// RowOperation is what is done to each row, numbered as in rows.comp.
+// RowOperation is what is done to each row, numbered as in rows.glsl.
 type RowOperation uint8
 
 // The row operations.
@@ -19,10 +18,12 @@ const (
 	RMSNorm
 )
 
-// A norm's operands, after Out and A.
+// A norm's operands, after Out and A. The last has no memory: its position is that of a piece in its row.
 const (
 	Gain = iota + 2
 	Bias
+	rowSummary
+	pieceStart
 )
 
 // Rows applies an operation to A along the one inner axis.
@@ -32,8 +33,16 @@ type Rows struct {
 	Epsilon   float64
 }
 
-// valuesPerThread is what a thread can hold in registers without slowing the others.
-const valuesPerThread = 32
+const (
+	// usualValues is how many elements of a row a thread takes where there are threads enough.
+	usualValues = 16
+	// mostValues is what a thread can hold in registers without slowing the others.
+	mostValues = 32
+	// pieceThreads is the workgroup for a row in pieces: large enough that summaries cost little.
+	pieceThreads = 256
+	// neighbourBytes of neighbouring rows are read together, where those lie closer than a row's own elements.
+	neighbourBytes = 64
+)
 
 func (r Rows) walk() space.Space { return r.Space }
 
@@ -42,99 +51,91 @@ func (r Rows) plan(b *builder, s space.Space) error {
 		return nil
 	}
 	s = withInner(s)
+	width, threads := s.Last().Size, min(floorPow2(b.target.Threads), 1024)
+	spacing := laneSpacing(s)
+	if width <= min(threads/spacing*mostValues, longestPiece(s, &b.target.Limits)) {
+		b.name("rows", "rows")
+		return b.rowPass(r.elementPass(wholeRows, s, width, spacing, threads))
+	}
+	b.name("rows", "passes")
+	return r.inPieces(b, s, spacing, min(threads, pieceThreads))
+}
+
+// neighbourAxis returns the axis along which rows of A lie side by side, or -1.
+func neighbourAxis(s space.Space) int {
+	return slices.IndexFunc(s.Axes, func(a space.Axis) bool { return !a.Inner && a.Strides[A] == 1 })
+}
+
+// laneSpacing returns how many neighbouring threads take neighbouring rows, not parts of one.
+func laneSpacing(s space.Space) int {
+	axis := neighbourAxis(s)
+	if axis < 0 {
+		return 1
+	}
+	return min(neighbourBytes/s.Operands[A].DType.Size(), ceilPow2(s.Axes[axis].Size))
+}
+
+// longestPiece returns the most elements of a row that one dispatch can take.
+func longestPiece(s space.Space, limits *launch.Limits) int {
+	const alignmentSlack = 2 * launch.BaseAlignment
+	longest := min(limits.Loop, limits.Cost/elementCost)
+	for i, o := range s.Operands {
+		if step := space.Abs(s.Last().Strides[i]) * space.SizeOf(o.DType); step > 0 {
+			longest = min(longest, 1+(limits.Range-alignmentSlack)/step)
+		}
+	}
+	return longest
+}
+
+// inPieces takes rows of any length and stride. It reads them twice: to summarize each
+// piece, and to finish it once the summaries are merged.
+func (r Rows) inPieces(b *builder, s space.Space, spacing, threads int) error {
+	defer b.giveBack(b.held)
 	row, width := len(s.Axes)-1, s.Last().Size
-	quads := min(quadsOf(s.Operands[A]), ceilPow2(space.CeilDiv(width, 4)))
-	runs, mostThreads := space.CeilDiv(width, 4*quads), min(floorPow2(b.target.Threads), 1024)
-	lanes := min(ceilPow2(space.CeilDiv(width, valuesPerThread/2)), mostThreads)
-	// Where neighbouring rows lie closer than a row's own elements, neighbouring threads must take neighbouring rows.
-	if slices.ContainsFunc(s.Axes[:row], func(a space.Axis) bool { return a.Strides[A] == 1 }) && width > 1 {
+	values := usualValues
+	if b.target.CPU { // barriers are slow there
+		values = mostValues
+	}
+	length := min(threads/spacing*values, floorPow2(longestPiece(s, &b.target.Limits)))
+	// summarize runs a pass, and returns the space whose A holds a summary of each of its pieces.
+	summarize := func(p rowPass) (space.Space, error) {
+		pieces := space.CeilDiv(p.space.Last().Size, p.length)
+		summaries := b.scratch(p.space.Pick().Cut(row, 0, pieces), A, space.Quad, anyAxis)
+		p.space = p.space.Pick(-1, A)
+		p.space.Adopt(Out, summaries, A)
+		return summaries, b.rowPass(p)
+	}
+
+	summaries, err := summarize(r.elementPass(summarizePieces, s, length, spacing, threads))
+	for covered := length; err == nil && covered < width; {
+		count := summaries.Last().Size
+		group := min(threads, floorPow2(longestPiece(summaries, &b.target.Limits)))
+		pass := r.mergePass(summaries, min(group, count))
+		pass.lastWeight = float64(width-(count-1)*covered) / float64(covered)
+		summaries, err = summarize(pass)
+		covered *= group
+	}
+	if err != nil {
+		return err
+	}
+	s = s.Without(rowSummary)
+	s.Adopt(rowSummary, summaries, A)
+	s.Axes[row].Strides[rowSummary] = 0
+	return b.rowPass(r.elementPass(finishPieces, s, length, spacing, threads))
+}
+
+// elementPass returns a pass of rows.comp, with at most so many threads to a workgroup.
+func (r Rows) elementPass(stage rowStage, s space.Space, length, spacing, threads int) rowPass {
+	lanes := min(ceilPow2(space.CeilDiv(length, usualValues)), threads/spacing)
+	if spacing > 1 && length <= mostValues {
 		lanes = 1
 	}
-	if width > lanes*valuesPerThread {
-		return r.inPasses(b, s)
+	return rowPass{
+		stage: stage, operation: r.Operation, rootEpsilon: math.Sqrt(r.Epsilon),
+		space: s, length: length, lanes: lanes, spacing: spacing,
 	}
-	threads := max(lanes, min(128, mostThreads))
-	load := func(s space.Space) space.Load {
-		rows := free(s).Count()
-		return space.Load{Groups: space.CeilDiv(rows, threads/lanes), Indices: rows, Cost: cost(s.Count(), elementCost)}
-	}
-	return s.Split(&b.target.Limits, load, func(s space.Space) error {
-		o := &s.Operands
-		kernel, err := b.kernel(b.target.Build("rows"), launch.Constants{
-			"THREADS": threads, "LANES": lanes, "TURNS": space.CeilDiv(runs, lanes), "QUADS": quads, "SUBGROUP": subgroup(b.target),
-			"OPERATION": int(r.Operation), "OPERANDS": 4, "RANK": len(s.Axes),
-			"TYPE_OUT": int(o[Out].DType), "TYPE_X": int(o[A].DType), "TYPE_GAIN": int(o[Gain].DType), "TYPE_BIAS": int(o[Bias].DType),
-			"ACCESS_OUT": outAccess(s, row, 4*quads), "ACCESS_X": access(s, A, row, 4*quads),
-			"ACCESS_GAIN": access(s, Gain, row, 4*quads), "ACCESS_BIAS": access(s, Bias, row, 4*quads),
-		})
-		if err != nil {
-			return err
-		}
-		b.name("rows", "rows")
-		d := &dispatch{kernel: kernel, groups: load(s).Groups, cost: load(s).Cost}
-		b.bind(d, s, 4)
-		push := &shaders.RowsPush{
-			Items: uint32(free(s).Count()), Width: int32(width), Epsilon: float32(r.Epsilon),
-			OutAt: d.at[Out], XAt: d.at[A], GainAt: d.at[Gain], BiasAt: d.at[Bias],
-		}
-		d.table(s.Axes, 4, push.Axes[:])
-		b.add(d, shaders.Words(push), s)
-		return nil
-	}, func(s space.Space) error { return r.inPasses(b, s) })
 }
 
-// inPasses builds the operation from sums and elementwise steps, which take rows of any length and stride.
-func (r Rows) inPasses(b *builder, s space.Space) error {
-	defer b.giveBack(b.held)
-	b.name("rows", "passes")
-	// The operands of work are the original four, the rows in f32, and one number for each row.
-	const values, number = 4, 5
-	work := b.scratch(s, number, tensor.F32, isFree)
-	work = b.scratchLike(work, values, tensor.F32, Out)
-	each := func(e Elementwise, operands ...int) func() error {
-		e.Scale = 1
-		return func() error { return e.plan(b, work.Pick(operands...)) }
-	}
-	reduce := func(p Product, factors ...int) func() error {
-		return func() error { return p.plan(b, work.Pick(append([]int{number}, factors...)...)) }
-	}
-
-	mean, centred := Product{Alpha: 1 / float64(s.Last().Size)}, A
-	var steps []func() error
-	switch r.Operation {
-	case Softmax:
-		steps = append(steps, reduce(Product{Alpha: 1, maximum: true}, A), each(Elementwise{Operation: expSub}, values, A, number),
-			reduce(Product{Alpha: 1}, values), each(Elementwise{Operation: divOrZero}, Out, values, number))
-	case LayerNorm:
-		steps, centred = append(steps, reduce(mean, A), each(Elementwise{Operation: Sub}, values, A, number)), values
-		fallthrough
-	case RMSNorm:
-		// Whichever step comes last writes the output.
-		to := func(later ...int) int {
-			if slices.ContainsFunc(later, func(i int) bool { return s.Operands[i].Present() }) {
-				return values
-			}
-			return Out
-		}
-		steps = append(steps, reduce(mean, centred, centred), each(Elementwise{Operation: divRoot, Scalar: r.Epsilon}, to(Gain, Bias), centred, number))
-		if s.Operands[Gain].Present() {
-			steps = append(steps, each(Elementwise{Operation: Mul}, to(Bias), values, Gain))
-		}
-		if s.Operands[Bias].Present() {
-			steps = append(steps, each(Elementwise{Operation: Add}, Out, values, Bias))
-		}
-	}
-	for _, step := range steps {
-		if err := b.helper(step); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// scratchLike is scratch over all axes, laid out in the same order as another operand.
-func (b *builder) scratchLike(s space.Space, operand int, dtype tensor.DType, like int) space.Space {
-	s.Axes = slices.Clone(s.Axes)
-	slices.SortStableFunc(s.Axes, func(x, y space.Axis) int { return space.Abs(y.Strides[like]) - space.Abs(x.Strides[like]) })
-	return b.scratch(s, operand, dtype, anyAxis)
+func (r Rows) mergePass(summaries space.Space, length int) rowPass {
+	return rowPass{stage: mergeSummaries, operation: r.Operation, space: summaries, length: length, lanes: ceilPow2(length), spacing: 1}
 }

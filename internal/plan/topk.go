@@ -21,6 +21,9 @@ const (
 // MaxK is the largest k. Two lists of it fill the 16 KiB of shared memory that every device has.
 const MaxK = 1024
 
+// sortCost weighs sorting one element against a multiply-add.
+const sortCost = 16 * elementCost
+
 // TopK finds the K largest elements along the one inner axis, whose size is the input's.
 type TopK struct {
 	Space space.Space
@@ -32,6 +35,9 @@ func (t TopK) walk() space.Space { return t.Space }
 func (t TopK) plan(b *builder, s space.Space) error {
 	if t.K == 0 {
 		return nil
+	}
+	if err := b.afford(cost(s.Count(), sortCost)); err != nil {
+		return err
 	}
 	b.name("topk", "topk")
 	s = withInner(s)
@@ -92,10 +98,10 @@ func (t TopK) pass(b *builder, s space.Space, last bool) error {
 		s.Axes, row = slices.Concat([]space.Axis{{Size: 1}}, s.Axes), 1
 	}
 	limits := b.target.Limits
-	limits.Loop, limits.Cost = tile, max(limits.Cost, 16*elementCost*tile) // one row is the least that can be sorted
+	limits.Loop, limits.Cost = tile, max(limits.Cost, sortCost*tile) // one row is the least that can be sorted
 	load := func(s space.Space) space.Load {
 		rows := free(s).Count()
-		return space.Load{Groups: space.CeilDiv(rows, entries/tile), Indices: rows, Cost: cost(rows*tile, 16*elementCost)}
+		return space.Load{Groups: space.CeilDiv(rows, entries/tile), Indices: rows, Cost: cost(rows*tile, sortCost)}
 	}
 	return s.Cut(row, 0, max(width, t.K)).Split(&limits, load, func(s space.Space) error {
 		var in dispatch
@@ -109,8 +115,7 @@ func (t TopK) pass(b *builder, s space.Space, last bool) error {
 			OutAt: d.at[Out], OutTagsAt: d.at[TopIndices], XAt: in.at[TopInput], XTagsAt: in.at[topInputTags], IndexAt: in.at[topIndex],
 		}
 		d.table(s.Axes, 5, push.Axes[:])
-		b.add(d, shaders.Words(push), s)
-		return nil
+		return b.add(d, shaders.Words(push), s)
 	}, func(space.Space) error {
 		return fmt.Errorf("k = %d is %w: a binding holds %d bytes", t.K, launch.ErrLimit, limits.Range)
 	})

@@ -15,6 +15,17 @@ import (
 // MaxOperands is the most in one Space. Operand 0 is the output.
 const MaxOperands = 6
 
+// Quad is the type of temporaries whose elements are four words, which only their kernels understand.
+const Quad tensor.DType = 255
+
+// SizeOf returns the bytes in an element of a tensor's type, or of Quad.
+func SizeOf(dtype tensor.DType) int {
+	if dtype == Quad {
+		return 16
+	}
+	return dtype.Size()
+}
+
 // Operand is where an operand's first element lies. The zero value is an absent operand.
 type Operand struct {
 	Slot   launch.Slot
@@ -212,8 +223,12 @@ func (s Space) String() string {
 	}
 	parts := []string{"axes " + list(func(a Axis) int { return a.Size })}
 	for i, o := range s.Operands {
+		name := o.DType.String()
+		if o.DType == Quad {
+			name = "quad"
+		}
 		if o.Present() {
-			parts = append(parts, o.DType.String()+list(func(a Axis) int { return a.Strides[i] }))
+			parts = append(parts, name+list(func(a Axis) int { return a.Strides[i] }))
 		}
 	}
 	return strings.Join(parts, " ")

@@ -16,7 +16,7 @@ func (s Space) Window(operand int, limits *launch.Limits) (launch.Binding, int) 
 	if !o.Present() {
 		return launch.Binding{Slot: launch.None}, o.Offset
 	}
-	low, high, size := o.Offset, o.Offset+1, o.DType.Size()
+	low, high, size := o.Offset, o.Offset+1, SizeOf(o.DType)
 	for _, a := range s.Axes {
 		reach := max(a.Size-1, 0) * a.Strides[operand]
 		low, high = low+min(reach, 0), high+max(reach, 0)
@@ -36,36 +36,39 @@ type Load struct {
 // dispatch, or -1 if it fits or is one element. It is the one place that knows
 // the limits. load is asked only about spaces whose operands can be bound.
 func (s Space) Overflow(limits *launch.Limits, load func(Space) Load) int {
+	return s.overflow(limits, load, true)
+}
+
+func (s Space) overflow(limits *launch.Limits, load func(Space) Load, mayCutInner bool) int {
+	// widest returns the outermost axis that may be cut with the largest positive measure, or -1.
+	widest := func(measure func(Axis) int) int {
+		best, most := -1, 0
+		for axis, a := range s.Axes {
+			if m := measure(a); m > most && (mayCutInner || !a.Inner) {
+				best, most = axis, m
+			}
+		}
+		return best
+	}
 	for operand := range s.Operands {
 		if w, _ := s.Window(operand, limits); w.Size > limits.Range {
-			if axis := s.widest(func(a Axis) int { return (a.Size - 1) * Abs(a.Strides[operand]) }); axis >= 0 {
+			if axis := widest(func(a Axis) int { return (a.Size - 1) * Abs(a.Strides[operand]) }); axis >= 0 {
 				return axis
 			}
 		}
 	}
-	if axis := s.widest(func(a Axis) int { return launch.Flag(a.Inner) * (a.Size - limits.Loop) }); axis >= 0 {
+	if axis := widest(func(a Axis) int { return launch.Flag(a.Inner) * (a.Size - limits.Loop) }); axis >= 0 {
 		return axis
 	}
 	l := load(s)
 	if l.Groups > limits.Groups[0]*limits.Groups[1] || l.Indices > limits.Index || l.Cost > limits.Cost {
 		// Cutting an inner axis costs a pass over partial results, so it comes last.
-		if axis := s.widest(func(a Axis) int { return launch.Flag(!a.Inner) * (a.Size - 1) }); axis >= 0 {
+		if axis := widest(func(a Axis) int { return launch.Flag(!a.Inner) * (a.Size - 1) }); axis >= 0 {
 			return axis
 		}
-		return s.widest(func(a Axis) int { return a.Size - 1 })
+		return widest(func(a Axis) int { return a.Size - 1 })
 	}
 	return -1
-}
-
-// widest returns the outermost axis with the largest positive measure, or -1.
-func (s Space) widest(measure func(Axis) int) int {
-	best, most := -1, 0
-	for axis, a := range s.Axes {
-		if m := measure(a); m > most {
-			best, most = axis, m
-		}
-	}
-	return best
 }
 
 // Half returns about half of size, in as round a number as keeps the parts even, so that they stay aligned.
@@ -75,8 +78,9 @@ func Half(size int) int {
 
 // Split calls visit for pieces of s that each fit in one dispatch, in order, and
 // stops at its first error. It halves any axis but an inner one: for that it calls inner.
+// If inner is nil, the inner axes must fit by themselves.
 func (s Space) Split(limits *launch.Limits, load func(Space) Load, visit func(Space) error, inner func(Space) error) error {
-	axis := s.Overflow(limits, load)
+	axis := s.overflow(limits, load, inner != nil)
 	if axis < 0 {
 		return visit(s)
 	}

@@ -1,9 +1,7 @@
 // The operands, parameters and arithmetic of the elementwise kernels.
 const int COPY = 0, MUL = 1, ADD = 2, SUB = 3, DIV = 4, MIN = 5, MAX = 6;
-// Steps of softmax and the norms, for rows too long for one workgroup.
-const int EXP_SUB = 7, DIV_OR_ZERO = 8, DIV_ROOT = 9;
 // Parts of an f32, each exact in bf16. HIGH keeps infinities and NaN; the others make them 0.
-const int HIGH = 10, FINITE_HIGH = 11, LOW = 12;
+const int HIGH = 7, FINITE_HIGH = 8, LOW = 9;
 const int UNSCALED = 0, BY_POWER_OF_TWO = 1, BY_255 = 2;
 const int OUT = 0, A = 1, B = 2;
 
@@ -81,7 +79,7 @@ ivec2 applyInteger(int a, int b) {
 
 // Vulkan defines a / b only for b from 2^-126 to 2^126, so zero and larger divisors are handled here.
 float quotient(float a, float b) {
-    if (b == 0) return asFloat(a == 0 || isNaN(a) ? 0x7fc00000u : (asBits(a) ^ asBits(b)) & 0x80000000u | 0x7f800000u);
+    if (b == 0) return asFloat(a == 0 || isNaN(a) ? NOT_A_NUMBER : (asBits(a) ^ asBits(b)) & 0x80000000u | INFINITY);
     precise vec2 pair = vec2(a, b) * (abs(b) > 8.5e37 ? 0.25 : 1.0);
     return pair.x / pair.y;
 }
@@ -103,9 +101,6 @@ float applyReal(float a, float b) {
     if (OPERATION == DIV) return quotient(a, b);
     if (OPERATION == MIN) return isNaN(a) ? a : isNaN(b) ? b : min(a, b);
     if (OPERATION == MAX) return isNaN(a) ? a : isNaN(b) ? b : max(a, b);
-    if (OPERATION == EXP_SUB) return asBits(a) == MINUS_INFINITY ? 0 : exp(a - b);
-    if (OPERATION == DIV_OR_ZERO) return b == 0 ? 0 : a / b;
-    if (OPERATION == DIV_ROOT) return a * inversesqrt(b + asFloat(p.scalar));
     return OPERATION == COPY ? a : splitPart(a);
 }
 

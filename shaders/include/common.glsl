@@ -45,7 +45,8 @@ layout(binding = 15, std140) uniform Spill {
     float low, high;                        // clamp bounds
     int lowWord, lowTop, highWord, highTop; // the same, rounded to 64-bit integers
     float scaleA, scaleB, inverseScaleOut;
-    int zeroA, zeroB, zeroOut;
+    float outPower, outHigh, outLow; // the inverse again, as outPower × (outHigh + outLow)
+    int zeroA, zeroB, zeroOut, pad2;
     int rowScaleAt, rowScaleM, rowScaleN, pad0;
     int columnScaleAt, columnScaleM, columnScaleN, pad1;
     uvec4 axes[20];
@@ -59,7 +60,7 @@ uint groupIndex() { return gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupI
 
 // Drivers may fold isnan and isinf away; they leave tests of the bits alone.
 bool isNaN(float x) { return (asBits(x) & 0x7fffffffu) > 0x7f800000u; }
-const uint MINUS_INFINITY = 0xff800000u;
+const uint INFINITY = 0x7f800000u, MINUS_INFINITY = 0xff800000u, NOT_A_NUMBER = 0x7fc00000u, LEAST_NORMAL = 0x00800000u;
 
 // widen returns the element in the given place of a word.
 uint widen(int type, uint word, int place) {

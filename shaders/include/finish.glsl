@@ -1,11 +1,12 @@
-// From a real value to an element of the output: activation, quantising, rounding and overflow.
-const int IDENTITY = 0, RELU = 1, CLAMP = 2, SIGMOID = 3, TANH = 4, SILU = 5, GELU = 6;
+// From a real value to an element of the output: activation, clamp, quantising, rounding and overflow.
+const int IDENTITY = 0, RELU = 1, SIGMOID = 2, TANH = 3, SILU = 4, GELU = 5;
 const int HALF_EVEN = 0, HALF_UP = 1, TOWARD_ZERO = 2;
 
 layout(constant_id = 5) const int ACTIVATION = IDENTITY;
 layout(constant_id = 6) const int ROUNDING = HALF_EVEN;
 layout(constant_id = 7) const bool SATURATE = false;
 layout(constant_id = 8) const bool QUANTIZE = false;
+layout(constant_id = 50) const bool CLAMP = false;
 
 const int LOWEST = TYPE_OUT == U8 ? 0 : TYPE_OUT == I8 ? -128 : TYPE_OUT == I16 ? -32768 : -2147483647 - 1;
 const int HIGHEST = TYPE_OUT == U8 ? 255 : -(LOWEST + 1);
@@ -31,14 +32,14 @@ float normalBelow(float x) {
 }
 
 float activate(float x) {
-    if (ACTIVATION == IDENTITY) return x;
-    float y;
+    if (ACTIVATION == IDENTITY && !CLAMP) return x;
+    float y = x;
     if (ACTIVATION == RELU) y = max(x, 0);
-    if (ACTIVATION == CLAMP) y = min(max(x, spill.low), spill.high);
     if (ACTIVATION == SIGMOID) y = sigmoid(x);
     if (ACTIVATION == TANH) y = hyperbolicTangent(x);
     if (ACTIVATION == SILU) y = max(x, -104.0) * sigmoid(x);
     if (ACTIVATION == GELU) y = max(x, -16.0) * normalBelow(x);
+    if (CLAMP) y = min(max(y, spill.low), spill.high);
     return isNaN(x) ? x : y;
 }
 
@@ -49,13 +50,33 @@ float roundToWhole(float x) {
     return x - below >= 0.5 ? below + 1 : below;
 }
 
+// quantizeNearTie finds x's side of the nearest tie to 2^-33, from halves of 12 bits whose
+// products are exact. Within 2^-32 counts as on it, so that a scale such as 0.1 has ties too.
+float quantizeNearTie(float x) {
+    const float beyondEveryType = 131072, tieWidth = 1.0 / 4294967296.0;
+    precise float scaled = clamp(x * spill.outPower, -beyondEveryType, beyondEveryType);
+    precise float high = asFloat(asBits(scaled) & 0xfffff000u), low = scaled - high;
+    precise float major = high * spill.outHigh, minor = low * spill.outHigh + scaled * spill.outLow;
+    precise float tie = floor(major + minor) + 0.5, side = major - tie + minor;
+    return roundEven(abs(side) <= abs(tie) * tieWidth ? tie : side < 0 ? tie - 0.5 : tie + 0.5);
+}
+
+// quantize returns x / the output's scale, rounded half to even. A product with the inverse settles all but near ties.
+float quantize(float x) {
+    const float roughError = 1.0 / 2097152.0; // 2^-21
+    float rough = x * spill.inverseScaleOut, whole = roundEven(rough);
+    [[dont_flatten]] if (abs(rough - whole) + abs(rough) * roughError >= 0.5) whole = quantizeNearTie(x);
+    return whole;
+}
+
 uint finishReal(float x) {
     x = activate(x);
     if (IS_FLOAT(TYPE_OUT)) return asBits(x);
-    if (QUANTIZE) x *= spill.inverseScaleOut;
-    float whole = isNaN(x) ? 0 : roundToWhole(x);
-    if (QUANTIZE) whole += float(spill.zeroOut);
-    if (SATURATE) return whole >= 2147483648.0 ? uint(HIGHEST) : uint(clamp(int(max(whole, -2147483648.0)), LOWEST, HIGHEST));
+    float whole = isNaN(x) ? 0 : x;
+    if (QUANTIZE) whole = quantize(whole) + float(spill.zeroOut);
+    else whole = roundToWhole(whole);
+    if (SATURATE && TYPE_OUT != I32) return uint(int(clamp(whole, LOWEST, HIGHEST)));
+    if (SATURATE) return whole >= 2147483648.0 ? uint(HIGHEST) : uint(int(max(whole, -2147483648.0)));
     // From 2^56 up, infinity included, every f32 is a multiple of 2^32.
     float size = min(abs(whole), 72057594037927936.0);
     uint low = uint(size - 4294967296.0 * floor(size / 4294967296.0));
@@ -69,7 +90,7 @@ ivec2 extend(int x) { return ivec2(x, x >> 31); }
 // Rounding keeps order, so clamping a rounded value to rounded bounds is exact.
 uint finishInteger(ivec2 x) {
     if (ACTIVATION == RELU && x.y < 0) x = ivec2(0);
-    if (ACTIVATION == CLAMP) {
+    if (CLAMP) {
         ivec2 low = ivec2(spill.lowWord, spill.lowTop), high = ivec2(spill.highWord, spill.highTop);
         x = isLess(x, low) ? low : isLess(high, x) ? high : x;
     }

@@ -21,7 +21,6 @@ layout(constant_id = 14) const int TYPE_COLUMN_SCALE = ABSENT;
 layout(constant_id = 15) const bool INTEGER = false;     // sums are i32, modulo 2^32
 layout(constant_id = 16) const bool EXACT = false;       // and so is the epilogue
 layout(constant_id = 17) const bool ZERO_POINTS = false;
-layout(constant_id = 18) const bool MAXIMUM = false;     // the largest term instead of the sum
 layout(constant_id = 19) const int ACCESS_OUT = STRIDED; // ALIGNED also promises whole runs
 
 #include "output.glsl"
@@ -47,8 +46,6 @@ layout(constant_id = 19) const int ACCESS_OUT = STRIDED; // ALIGNED also promise
 #include "input.glsl"
 #include "axes.glsl"
 #include "finish.glsl"
-
-const uint EMPTY_SUM = MAXIMUM ? MINUS_INFINITY : 0u;
 
 // at holds each operand's position for the batch that this thread works on.
 int at[MAX_OPERANDS];
@@ -87,7 +84,7 @@ uvec4 bFactor(uvec4 loaded) { return factor(TYPE_B, loaded, spill.zeroB); }
 
 uint addProduct(uint sum, uint a, uint b) {
     if (INTEGER) return sum + a * b;
-    return asBits(MAXIMUM ? max(asFloat(sum), asFloat(a) * asFloat(b)) : fma(asFloat(a), asFloat(b), asFloat(sum)));
+    return asBits(fma(asFloat(a), asFloat(b), asFloat(sum)));
 }
 uvec4 addProduct(uvec4 sum, uint a, uvec4 b) {
     return uvec4(addProduct(sum.x, a, b.x), addProduct(sum.y, a, b.y), addProduct(sum.z, a, b.z), addProduct(sum.w, a, b.w));
@@ -95,7 +92,7 @@ uvec4 addProduct(uvec4 sum, uint a, uvec4 b) {
 
 uint addSums(uint x, uint y) {
     if (INTEGER) return x + y;
-    return asBits(MAXIMUM ? max(asFloat(x), asFloat(y)) : asFloat(x) + asFloat(y));
+    return asBits(asFloat(x) + asFloat(y));
 }
 
 // epilogue turns the sum for (m, n) of the batch at base into an element of the output.

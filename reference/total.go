@@ -1,0 +1,69 @@
+package reference
+
+import "math"
+
+// total is a sum in progress.
+type total struct {
+	sum, size, peak float64 // Σ terms, Σ |terms|, and the largest |sum| on the way
+	whole           int64   // the sum of integer terms, modulo 2⁶⁴
+	terms           int
+}
+
+func (t *total) add(a, b float64) {
+	t.sum, t.size, t.terms = t.sum+a*b, t.size+math.Abs(a*b), t.terms+1
+	t.peak, t.whole = max(t.peak, math.Abs(t.sum)), t.whole+int64(a)*int64(b)
+}
+
+// summing says how a device takes a sum.
+type summing struct {
+	integer bool
+	// grain, if not 0, is a power of two that divides every term. Sums of 23 bits of it are exact in any order.
+	grain float64
+}
+
+// summingOf describes the sum of products of two grids' elements.
+func summingOf(a, b grid) summing {
+	return summing{integer: a.integer && b.integer, grain: a.grain() * b.grain()}
+}
+
+// grain returns the largest power of two, at most 1, that divides every value; or 0 if that is too fine to be of use.
+func (g grid) grain() float64 {
+	const finest = 0x1p-14 // f16's least normal value
+	grain := 1.0
+	for _, x := range g.values {
+		for math.Trunc(x/grain) != x/grain {
+			if grain /= 2; grain < finest {
+				return 0
+			}
+		}
+	}
+	return grain
+}
+
+// value returns the sum and its bound. Each addition rounds relative to the sum so
+// far; tensor cores truncate, once for every 16 terms, so their errors do not cancel.
+func (t *total) value(how summing) (sum, bound float64) {
+	switch {
+	case t.size < 0x1p23*how.grain:
+		return t.sum, 0
+	case how.integer && t.size < 0x1p62:
+		return float64(t.whole), 2 * ulp * math.Abs(float64(t.whole))
+	}
+	return t.sum, ulp*(8*t.size+float64(t.terms)/8*t.peak) + tiny*float64(t.terms)
+}
+
+// setTotal sets an element to alpha × t + beta × c.
+func (r *Result) setTotal(i int, t *total, how summing, alpha, beta float64, c grid, at []int) {
+	isInt32 := func(x float64) bool { return x == float64(int32(x)) }
+	if how.integer && c.integer && isInt32(alpha) && isInt32(beta) && r.out.keepsIntegers() {
+		r.setRatio(i, int64(int32(t.whole)*int32(alpha)+int32(beta)*int32(c.at(at))), 1)
+		return
+	}
+	sum, bound := t.value(how)
+	scaled, added := alpha*sum, beta*c.at(at)
+	x, rounding := realSum(scaled, added)
+	if exact := bound == 0 && rounding == 0 && isF32(alpha, beta, c.at(at)); !exact {
+		bound = math.Abs(alpha)*bound + 2*ulp*(math.Abs(scaled)+math.Abs(added))
+	}
+	r.setReal(i, x, bound)
+}
