@@ -53,7 +53,7 @@ func (r Report) String() string {
 	if r.Mismatches == 0 {
 		return fmt.Sprintf("all %d elements agree", r.Compared)
 	}
-	return fmt.Sprintf("%d of %d elements differ; the worst is at %v: got %.10g, want %.10g", r.Mismatches, r.Compared, r.Worst, r.Got, r.Want)
+	return fmt.Sprintf("%d of %d elements differ; the worst is at %v: got %v, want %v", r.Mismatches, r.Compared, r.Worst, r.Got, r.Want)
 }
 
 // Compare compares two arrays, of any types and strides, by logical coordinate. If their
@@ -62,40 +62,74 @@ func Compare(got, want *tensor.Array, t Tolerance) (Report, error) {
 	if got == nil || want == nil {
 		return Report{}, errNil
 	}
-	if err := t.check(want.DType()); err != nil {
+	return CompareValues(ValuesOf(got), ValuesOf(want), t)
+}
+
+// Values is a tensor in float64, which holds more than any array's type.
+type Values struct {
+	Shape tensor.Shape
+	Data  []float64    // in row-major order
+	DType tensor.DType // whose range [Tolerance.Wrap] goes around
+}
+
+// ValuesOf returns an array's values, exactly.
+func ValuesOf(a *tensor.Array) Values {
+	if a == nil {
+		return Values{}
+	}
+	return Values{a.Shape(), a.Float64s(), a.DType()}
+}
+
+func (v Values) layout() (tensor.Layout, error) {
+	l, err := tensor.Dense(v.Shape...)
+	if err == nil && l.Count() != len(v.Data) {
+		err = fmt.Errorf("%w: shape %v needs %d values, but there are %d", tensor.ErrShape, v.Shape, l.Count(), len(v.Data))
+	}
+	return l, err
+}
+
+// position returns where a coordinate lies in a layout.
+func position(l tensor.Layout, at []int) int {
+	i := l.Offset()
+	for axis, c := range at {
+		i += c * l.Stride(axis)
+	}
+	return i
+}
+
+// CompareValues is [Compare] for values that an array would round, such as those of a float64 file.
+func CompareValues(got, want Values, t Tolerance) (Report, error) {
+	gotLayout, gotErr := got.layout()
+	dense, wantErr := want.layout()
+	err := cmp.Or(t.check(want.DType), gotErr, wantErr)
+	if err == nil && t.GotOrder != 0 {
+		gotLayout, err = gotLayout.Reorder(t.GotOrder, t.WantOrder)
+	}
+	if err != nil {
 		return Report{}, err
 	}
-	if t.GotOrder != 0 {
-		var err error
-		if got, err = got.Reorder(t.GotOrder, t.WantOrder); err != nil {
-			return Report{}, err
-		}
+	shape := want.Shape
+	if !slices.Equal(gotLayout.Shape(), shape) {
+		return Report{}, fmt.Errorf("%w: the shapes differ: got %v, want %v", ErrMismatch, gotLayout.Shape(), shape)
 	}
-	shape := want.Shape()
-	if !slices.Equal(got.Shape(), shape) {
-		return Report{}, fmt.Errorf("%w: the shapes differ: got %v, want %v", ErrMismatch, got.Shape(), shape)
-	}
-	dense, _ := tensor.Dense(shape...) // an array's shape is valid
 	region, regionErr := dense.Slice(t.Region...)
 	mask, maskErr := spread(t.Mask, shape, 1)
 	if err := cmp.Or(regionErr, maskErr); err != nil {
 		return Report{}, err
 	}
 	var report Report
-	gots, wants, whole := got.Float64s(), want.Float64s(), make([]int, len(shape))
+	whole := make([]int, len(shape))
 	for _, at := range coordinates(region.Shape()) {
-		i := region.Offset()
-		for axis, c := range at {
-			i += c * region.Stride(axis)
-		}
+		i := position(region, at)
 		if mask[i] == 0 {
 			continue
 		}
 		for axis := range whole {
 			whole[axis] = i / dense.Stride(axis) % shape[axis]
 		}
-		distance, agree := t.measure(gots[i], wants[i], want.DType())
-		report.note(whole, gots[i], wants[i], distance, agree)
+		x, y := got.Data[position(gotLayout, whole)], want.Data[i]
+		distance, agree := t.measure(x, y, want.DType)
+		report.note(whole, x, y, distance, agree)
 	}
 	report.OK = !report.loneNaN && float64(report.Mismatches)/float64(max(report.Compared, 1)) <= t.MaxMismatch
 	return report, nil
@@ -107,7 +141,7 @@ func (t Tolerance) check(dtype tensor.DType) error {
 		return fmt.Errorf("tolerances %g and %g must not be negative, and the fraction %g must be from 0 to 1", t.Abs, t.Rel, t.MaxMismatch)
 	case (t.GotOrder == 0) != (t.WantOrder == 0):
 		return fmt.Errorf("%w: a layout is given for only one of the arrays", tensor.ErrShape)
-	case t.Wrap && dtype.IsFloat():
+	case t.Wrap && (dtype.IsFloat() || !dtype.Valid()):
 		return fmt.Errorf("%w: wrap-around distance needs integers, not %v", tensor.ErrType, dtype)
 	}
 	return nil

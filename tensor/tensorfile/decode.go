@@ -12,6 +12,8 @@ import (
 	"github.com/vktensor/vktensor/tensor"
 )
 
+var errComplex = errors.New("it holds complex numbers, which are not supported")
+
 // encoding is a stored element type.
 type encoding struct {
 	kind      byte // NumPy's f, i, u or b; or B for bf16
@@ -58,24 +60,19 @@ func (m *member) load() (*tensor.Array, error) {
 	if m.Err != nil {
 		return nil, m.Err
 	}
-	shape := slices.Clone(m.Shape)
-	if m.Fortran {
-		slices.Reverse(shape)
-	}
-	in, err := m.open()
+	a, err := tensor.NewArray(m.DType, m.storedShape()...)
 	if err != nil {
 		return nil, err
 	}
-	defer in.Close()
-	a, err := tensor.NewArray(m.DType, shape...)
+	size := m.DType.Size()
+	err = m.eachBatch(func(first int, elements []byte) error {
+		if !m.encoding.converts() {
+			copy(a.Buffer()[first*size:], elements)
+			return nil
+		}
+		return m.encoding.eachWord(first, elements, func(i int, word uint64) error { return m.encoding.narrow(word, a.Buffer()[i*size:]) })
+	})
 	if err != nil {
-		return nil, err
-	}
-	if err := m.encoding.decode(in, a); err != nil {
-		return nil, err
-	}
-	// An archive checks a member's checksum when a read reaches its end.
-	if _, err := io.CopyN(io.Discard, in, 1<<20); err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
 	if !m.Fortran {
@@ -84,46 +81,100 @@ func (m *member) load() (*tensor.Array, error) {
 	return a.View(reversed(a.Layout()))
 }
 
+func (m *member) loadFloat64s() ([]float64, error) {
+	if !m.Narrows {
+		a, err := m.load()
+		if err != nil {
+			return nil, err
+		}
+		return a.Float64s(), nil
+	}
+	// stored walks the result in the order of the file.
+	stored, _ := tensor.Dense(m.Shape...) // describe checked the shape
+	if m.Fortran {
+		stored = reversed(stored)
+	}
+	values := make([]float64, stored.Count())
+	err := m.eachBatch(func(first int, elements []byte) error {
+		return m.encoding.eachWord(first, elements, func(i int, word uint64) (err error) {
+			values[position(stored, i)], err = m.encoding.widen(word)
+			return err
+		})
+	})
+	if err != nil {
+		return nil, err
+	}
+	return values, nil
+}
+
+// storedShape returns the shape whose row-major order is that of the file.
+func (m *member) storedShape() tensor.Shape {
+	shape := slices.Clone(m.Shape)
+	if m.Fortran {
+		slices.Reverse(shape)
+	}
+	return shape
+}
+
 // reversed returns l with its axes in the opposite order, which turns C order into Fortran's and back.
 func reversed(l tensor.Layout) tensor.Layout {
 	l, _ = l.Permute([]int{5, 4, 3, 2, 1, 0}[tensor.MaxRank-l.Rank():]...) // always a permutation
 	return l
 }
 
-// decode fills a dense array, a little at a time, so that conversion needs no second copy.
-func (e encoding) decode(in io.Reader, a *tensor.Array) error {
-	const batch = 1 << 14
-	size, count := a.DType().Size(), a.Layout().Count()
-	var staging []byte
-	if e.converts() {
-		staging = make([]byte, min(batch, count)*e.size)
+// position returns where l's i-th element, in row-major order, lies.
+func position(l tensor.Layout, i int) (at int) {
+	for axis := l.Rank() - 1; axis >= 0; axis-- {
+		at += i % l.Size(axis) * l.Stride(axis)
+		i /= l.Size(axis)
 	}
+	return at
+}
+
+// eachBatch passes on the elements, little-endian, a few at a time, so that conversion needs no second copy of them all.
+func (m *member) eachBatch(use func(first int, elements []byte) error) error {
+	const batch = 1 << 14
+	in, err := m.open()
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	count, _ := m.Shape.Count() // describe checked the shape
+	size := m.encoding.size
+	staging := make([]byte, min(batch, count)*size)
 	for first := 0; first < count; first += batch {
-		n := min(batch, count-first)
-		to := a.Buffer()[first*size:][:n*size]
-		from := to
-		if e.converts() {
-			from = staging[:n*e.size]
-		}
-		if _, err := io.ReadFull(in, from); err != nil {
+		elements := staging[:min(batch, count-first)*size]
+		if _, err := io.ReadFull(in, elements); err != nil {
 			return fmt.Errorf("its data is cut short or damaged: %w", err)
 		}
-		for i := 0; e.bigEndian && i < n; i++ {
-			slices.Reverse(from[i*e.size:][:e.size])
+		for i := 0; m.encoding.bigEndian && i < len(elements); i += size {
+			slices.Reverse(elements[i:][:size])
 		}
-		for i := 0; e.converts() && i < n; i++ {
-			if err := e.convert(from[i*e.size:][:e.size], to[i*size:]); err != nil {
-				return fmt.Errorf("stored element %d: %w", first+i, err)
-			}
+		if err := use(first, elements); err != nil {
+			return err
+		}
+	}
+	// An archive checks a member's checksum when a read reaches its end.
+	if _, err := io.CopyN(io.Discard, in, 1<<20); err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	return nil
+}
+
+// eachWord passes on the number and the bits of each element of a batch.
+func (e encoding) eachWord(first int, elements []byte, use func(i int, word uint64) error) error {
+	for i := first; len(elements) > 0; i, elements = i+1, elements[e.size:] {
+		var wide [8]byte
+		copy(wide[:], elements[:e.size])
+		if err := use(i, binary.LittleEndian.Uint64(wide[:])); err != nil {
+			return fmt.Errorf("stored element %d: %w", i, err)
 		}
 	}
 	return nil
 }
 
-func (e encoding) convert(from, to []byte) error {
-	var wide [8]byte
-	copy(wide[:], from)
-	word := binary.LittleEndian.Uint64(wide[:])
+// narrow writes an element as the type that it loads as.
+func (e encoding) narrow(word uint64, to []byte) error {
 	switch x := math.Float64frombits(word); {
 	case e.kind == 'b':
 		to[0] = byte(min(word, 1))
@@ -139,4 +190,23 @@ func (e encoding) convert(from, to []byte) error {
 	}
 	binary.LittleEndian.PutUint32(to, uint32(word))
 	return nil
+}
+
+// widen returns the value of an element of a type that narrows.
+func (e encoding) widen(word uint64) (float64, error) {
+	const float64Digits = 53
+	if e.kind == 'f' {
+		return math.Float64frombits(word), nil
+	}
+	size, sign := word, ""
+	if e.kind == 'i' && int64(word) < 0 {
+		size, sign = -word, "-"
+	}
+	if bits.Len64(size)-bits.TrailingZeros64(size) > float64Digits {
+		return 0, fmt.Errorf("%s%d does not fit in float64 exactly", sign, size)
+	}
+	if sign != "" {
+		return -float64(size), nil
+	}
+	return float64(size), nil
 }

@@ -10,10 +10,12 @@
 package tensorfile
 
 import (
+	"archive/zip"
 	"bytes"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"slices"
 	"strconv"
@@ -46,13 +48,17 @@ type member struct {
 	Entry
 	encoding encoding
 	open     func() (io.ReadCloser, error) // at the first element
+	bytes    int64                         // of its data, in a safetensors file
 }
 
 // File is an open tensor file. Its methods may be called concurrently.
 type File struct {
-	path    string
-	closer  io.Closer
-	members []member
+	path     string
+	closer   io.Closer
+	format   Format
+	members  []member
+	archive  *zip.Reader // of an .npz file
+	metadata map[string]string
 }
 
 // Open reads a file's headers.
@@ -92,11 +98,11 @@ func OpenReader(name string, r io.ReaderAt, size int64) (*File, error) {
 	case bytes.HasPrefix(start, []byte(npyMagic)):
 		var m member
 		m, err = readNPY("", size, func() (io.ReadCloser, error) { return io.NopCloser(io.NewSectionReader(r, 0, size)), nil })
-		f.members = []member{m}
+		f.format, f.members = NPY, []member{m}
 	case bytes.HasPrefix(start, []byte("PK\x03\x04")) && start[n-1] != '{', bytes.HasPrefix(start, []byte("PK\x05\x06")):
-		f.members, err = readNPZ(r, size)
+		err = f.readNPZ(r, size)
 	case n == 9 && start[8] == '{':
-		f.members, err = readSafetensors(r, size)
+		err = f.readSafetensors(r, size)
 	default:
 		err = fmt.Errorf("it is not a .npy, .npz or .safetensors file: it starts with %q", start)
 	}
@@ -123,6 +129,9 @@ func (f *File) Entries() []Entry {
 	}
 	return entries
 }
+
+// Metadata returns a copy of a safetensors file's "__metadata__", or nil if there is none.
+func (f *File) Metadata() map[string]string { return maps.Clone(f.metadata) }
 
 // Find returns the entry with that name. The name "" means a file's only tensor.
 func (f *File) Find(name string) (Entry, error) {
@@ -167,13 +176,29 @@ func (f *File) Load(name string) (*tensor.Array, error) {
 		return nil, err
 	}
 	a, err := m.load()
-	if err != nil && m.Name != "" {
+	return a, f.blame(m, err)
+}
+
+// LoadFloat64s is [File.Load] without narrowing: it returns the stored values exactly, in
+// row-major order. A 64-bit integer that float64 would round is an error.
+func (f *File) LoadFloat64s(name string) ([]float64, error) {
+	m, err := f.find(name)
+	if err != nil {
+		return nil, err
+	}
+	values, err := m.loadFloat64s()
+	return values, f.blame(m, err)
+}
+
+// blame names the file and the member in an error, if there is one.
+func (f *File) blame(m member, err error) error {
+	if err == nil {
+		return nil
+	}
+	if m.Name != "" {
 		err = fmt.Errorf("tensor %.200q: %w", m.Name, err)
 	}
-	if err != nil {
-		return nil, fault.New(ErrFormat, "%s: %w", f.path, err)
-	}
-	return a, nil
+	return fault.New(ErrFormat, "%s: %w", f.path, err)
 }
 
 // Load opens a file, and reads the tensor with that name, or for "" its only one.

@@ -73,6 +73,14 @@ var good = map[string][]byte{
 	"i16[0 3] []":           npy[int16]("<i2", "(0, 3)"),
 	"i8[2 3] [1 3 5 2 4 6]": rawNPY(3, `{"shape":(2,3),"fortran_order":True,"descr":"i1"}`, []byte{1, 2, 3, 4, 5, 6}),
 	"u8[1] [7]":             archive(rawNPY(2, "{'descr': '|u1', 'fortran_order': False, 'shape': (1,)}", []byte{7}), "x.npy", "notes.txt"),
+	"f32[1] [2]":            npy[float32]("<f", "(1,)", 2),
+	"f32[1] [3]":            npy[float32]("float32", "(1,)", 3),
+	"f32[1] [4]":            npy(">d", "(1,)", 4.0),
+	"i8[1] [-1]":            npy[int8]("b", "(1,)", -1),
+	"u8[1] [255]":           npy[byte]("B", "(1,)", 255),
+	"u8[1] [1]":             npy[byte]("?", "(1,)", 1),
+	"i32[1] [-3]":           rawNPY(1, "{u'descr': u'<i', u'fortran_order': False, u'shape': (1L,)}", []byte{0xfd, 0xff, 0xff, 0xff}),
+	"u8[] [8]":              archive(npy[byte]("uint8", "()", 8), "metadata.pkl", "x.npy", "data.pkl"),
 	"bf16[1] [-2]":          safe(`{"__metadata__":{"a":"b"},"w":{"dtype":"BF16","shape":[1],"data_offsets":[0,2]}} `, "\x00\xc0"),
 }
 
@@ -99,6 +107,12 @@ var bad = map[string][]byte{
 	"cut short or damaged":         archive(nil, "a.npy")[:40],
 	"ends at byte 4":               safe(`{"w":{"dtype":"F32","shape":[],"data_offsets":[0,4]}}`, "abc"),
 	"claims 4000":                  safe(`{"w":{"dtype":"F32","shape":[1000],"data_offsets":[0,4]}}`, "abcd"),
+	"gap of 1 bytes":               safe(`{"a":{"dtype":"U8","shape":[1],"data_offsets":[1,2]}}`, "ab"),
+	"2 trailing bytes":             safe(`{"a":{"dtype":"U8","shape":[1],"data_offsets":[0,1]}}`, "abc"),
+	`"<U3" is not supported`:       npy[byte]("<U3", "(0,)"),
+	`"<" is not supported`:         npy[byte]("<", "(0,)"),
+	`"<B2" is not supported`:       npy[byte]("<B2", "(0,)"),
+	`"<l", 16 bytes, but 8 follow`: npy[int32]("<l", "(2,)", 1, 2),
 	"overlap":                      safe(`{"a":{"dtype":"U8","shape":[1],"data_offsets":[0,1]},"b":{"dtype":"U8","shape":[1],"data_offsets":[0,1]}}`, "a"),
 	`"F8_E4M3" is not supported`:   safe(`{"w":{"dtype":"F8_E4M3","shape":[1],"data_offsets":[0,1]}}`, "a"),
 }
@@ -115,6 +129,52 @@ func TestBadFilesNameTheFileAndTheCause(t *testing.T) {
 		_, err := load(data)
 		require.ErrorContains(t, err, "the.file", says)
 		require.ErrorContains(t, err, says)
+	}
+}
+
+func open(data []byte) *tensorfile.File {
+	return must(tensorfile.OpenReader("the.file", bytes.NewReader(data), int64(len(data))))
+}
+
+func TestLoadFloat64sIsExact(t *testing.T) {
+	fortran := rawNPY(1, "{'descr': '<i8', 'fortran_order': True, 'shape': (2, 3)}", must(binary.Append(nil, binary.LittleEndian, []int64{1, 2, 3, 4, 5, -1 << 63})))
+	require.Equal(t, []float64{1, 3, 5, 2, 4, -1 << 63}, must(open(fortran).LoadFloat64s("")))
+	require.Equal(t, []float64{1 + 1e-15, 1e300}, must(open(npy(">f8", "(2,)", 1+1e-15, 1e300)).LoadFloat64s("")))
+	require.Equal(t, []float64{4e9}, must(open(npy[uint32]("<u4", "()", 4e9)).LoadFloat64s("")))
+	require.Equal(t, []float64{1, -2}, must(open(good["f16[2] [1 -2]"]).LoadFloat64s("")))
+	_, err := open(npy[int64]("<i8", "()", -1<<53-1)).LoadFloat64s("")
+	require.ErrorContains(t, err, "the.file: stored element 0: -9007199254740993 does not fit in float64")
+}
+
+func TestKeptMembersAreCopiedAsStored(t *testing.T) {
+	rewrite := func(name string, old []byte, metadata map[string]string) []byte {
+		var out bytes.Buffer
+		arrays := map[string]*tensor.Array{"w": must(tensor.FromSlice([]float32{7}, 1))}
+		require.NoError(t, tensorfile.WriteWith(&out, name, arrays, tensorfile.WriteOptions{Keep: open(old), Metadata: metadata}))
+		require.Equal(t, []float64{7}, must(open(out.Bytes()).LoadFloat64s("w")))
+		return out.Bytes()
+	}
+	wide := npy("<f8", "()", 1e300)
+	npz := rewrite("x.npz", archive(wide, "w.npy", "v.npy", "notes.pkl"), nil)
+	zipped := must(zip.NewReader(bytes.NewReader(npz), int64(len(npz))))
+	require.Len(t, zipped.File, 3)
+	for _, name := range []string{"v.npy", "notes.pkl"} {
+		require.Equal(t, wide, must(io.ReadAll(must(zipped.Open(name)))))
+	}
+
+	old := safe(`{"__metadata__":{"a":"b","n":1},"e":{"dtype":"F8_E4M3","shape":[3],"data_offsets":[0,3]},`+
+		`"w":{"dtype":"U8","shape":[],"data_offsets":[3,4]},"v":{"dtype":"I64","shape":[],"data_offsets":[4,12]}}`, "abcd12345678")
+	file := rewrite("x.safetensors", old, map[string]string{"c": "d"})
+	require.Equal(t, map[string]string{"a": "b", "n": "1", "c": "d"}, open(file).Metadata())
+	require.Equal(t, "F8_E4M3", must(open(file).Find("e")).Stored)
+	const data = "12345678" + "\x00\x00\xe0\x40" + "abc" // the widest first, so that each is aligned
+	require.True(t, bytes.HasSuffix(file, []byte(data)))
+	require.Zero(t, (len(file)-len(data))%8)
+
+	for name, options := range map[string]tensorfile.WriteOptions{
+		"x.npz": {Keep: open(old)}, "x.npy": {Metadata: map[string]string{"a": "b"}}, "x.safetensors": {Compress: true},
+	} {
+		require.ErrorIs(t, tensorfile.WriteWith(io.Discard, name, nil, options), tensorfile.ErrFormat, name)
 	}
 }
 
@@ -215,6 +275,7 @@ func FuzzOpen(f *testing.F) {
 		}
 		for _, entry := range file.Entries() {
 			if a, err := file.Load(entry.Name); err == nil {
+				require.Len(t, must(file.LoadFloat64s(entry.Name)), a.Layout().Count())
 				require.Equal(t, entry.Shape, a.Shape())
 				require.LessOrEqual(t, len(a.Bytes()), 2*1032*len(data))
 			}

@@ -80,7 +80,7 @@ func readNPYHeader(in io.Reader) (string, int64, error) {
 
 // The header is a Python dict, whose keys other writers order and space as they like.
 var (
-	npyType  = regexp.MustCompile(`['"]descr['"]\s*:\s*(?:['"]([<>|=]?)([A-Za-z?])(\d{0,4})([^'"]*)['"]|[\[(])`)
+	npyType  = regexp.MustCompile(`['"]descr['"]\s*:\s*(?:u?['"]([^'"]+)['"]|[\[(])`)
 	npyOrder = regexp.MustCompile(`['"]fortran_order['"]\s*:\s*(True|False)\b`)
 	npyShape = regexp.MustCompile(`['"]shape['"]\s*:\s*\(\s*((?:\d+L?\s*,\s*)*(?:\d+L?)?)\s*\)`)
 )
@@ -90,7 +90,7 @@ func (m *member) parseNPYHeader(header string) error {
 	if dtype == nil || order == nil || shape == nil {
 		return fmt.Errorf("its header lacks a valid descr, fortran_order or shape: %.120q", strings.TrimSpace(header))
 	}
-	m.Stored, m.Fortran, m.Shape = strings.Join(dtype[1:], ""), order[1] == "True", tensor.Shape{}
+	m.Stored, m.Fortran, m.Shape = dtype[1], order[1] == "True", tensor.Shape{}
 	for _, digits := range strings.FieldsFunc(shape[1], func(r rune) bool { return r < '0' || r > '9' }) {
 		size, err := strconv.Atoi(digits)
 		if err != nil {
@@ -98,17 +98,11 @@ func (m *member) parseNPYHeader(header string) error {
 		}
 		m.Shape = append(m.Shape, size)
 	}
-	switch kind := dtype[2]; {
-	case kind == "":
+	if m.Stored == "" {
 		m.Stored, m.Err = "structured", errors.New("it holds a structured array, not numbers")
-	case kind == "O":
-		m.Err = errors.New("it holds a pickled object array, which is never loaded")
-	case kind == "c":
-		m.Err = errors.New("it holds complex numbers, which are not supported")
-	case strings.Contains("fiub", kind) && dtype[4] == "":
-		size, _ := strconv.Atoi(dtype[3]) // a missing size is unsupported
-		m.encoding = encoding{kind[0], size, dtype[1] == ">"}
+		return nil
 	}
+	m.encoding, m.Err = parseDescr(m.Stored)
 	return nil
 }
 

@@ -8,10 +8,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-
-	"github.com/nlpodyssey/safetensors"
-
-	"github.com/vktensor/vktensor/tensor"
 )
 
 // maxSafetensorsHeader is the limit of the format's own implementation.
@@ -35,62 +31,70 @@ type safetensorsEntry struct {
 
 // readSafetensors does not use the safetensors module, whose reader needs the whole
 // file in memory, and refuses a file if any one tensor has a type that it lacks.
-func readSafetensors(r io.ReaderAt, size int64) ([]member, error) {
+func (f *File) readSafetensors(r io.ReaderAt, size int64) error {
 	var length uint64
 	if err := binary.Read(io.NewSectionReader(r, 0, size), binary.LittleEndian, &length); err != nil {
-		return nil, err
+		return err
 	}
 	if length > maxSafetensorsHeader {
-		return nil, fmt.Errorf("its safetensors header has %d bytes; the limit is %d", length, maxSafetensorsHeader)
+		return fmt.Errorf("its safetensors header has %d bytes; the limit is %d", length, maxSafetensorsHeader)
 	}
 	start := 8 + int64(length)
 	if start > size {
-		return nil, fmt.Errorf("it is cut short: its header claims %d bytes, but %d follow", length, size-8)
+		return fmt.Errorf("it is cut short: its header claims %d bytes, but %d follow", length, size-8)
 	}
-	entries, err := parseSafetensorsHeader(json.NewDecoder(io.NewSectionReader(r, 8, start-8)))
+	entries, metadata, err := parseSafetensorsHeader(json.NewDecoder(io.NewSectionReader(r, 8, start-8)))
 	if err != nil {
-		return nil, fmt.Errorf("its header is damaged: %w", err)
+		return fmt.Errorf("its header is damaged: %w", err)
 	}
-	members := make([]member, len(entries))
+	f.format, f.metadata, f.members = Safetensors, metadata, make([]member, len(entries))
+	// The format wants every byte of the data in a tensor, so that a file cannot be of another kind as well.
 	var previousEnd int64
 	for i, e := range entries {
-		m, from, to := &members[i], e.Offsets[0], e.Offsets[1]
-		m.Entry, m.encoding = Entry{Name: e.name, Shape: e.Shape, Stored: e.DType}, safetensorsTypes[e.DType]
+		m, from, to := &f.members[i], e.Offsets[0], e.Offsets[1]
+		m.Entry, m.encoding, m.bytes = Entry{Name: e.name, Shape: e.Shape, Stored: e.DType}, safetensorsTypes[e.DType], to-from
 		if e.DType == "C64" {
-			m.Err = errors.New("it holds complex numbers, which are not supported")
+			m.Err = errComplex
 		}
 		switch claimed := m.describe(); {
 		case to > size-start:
-			return nil, fmt.Errorf("it is cut short: tensor %.200q ends at byte %d of the data, but there are %d", e.name, to, size-start)
+			return fmt.Errorf("it is cut short: tensor %.200q ends at byte %d of the data, but there are %d", e.name, to, size-start)
 		case from < previousEnd || to < from:
-			return nil, fmt.Errorf("tensor %.200q has offsets %v, which are reversed or overlap another's", e.name, e.Offsets)
+			return fmt.Errorf("tensor %.200q has offsets %v, which are reversed or overlap another's", e.name, e.Offsets)
+		case from > previousEnd:
+			return fmt.Errorf("it has a gap of %d bytes before tensor %.200q, which safetensors forbids", from-previousEnd, e.name)
 		case m.encoding.size != 0 && claimed != uint64(to-from):
-			return nil, fmt.Errorf("tensor %.200q has %d bytes, but its shape %v of %s claims %d", e.name, to-from, e.Shape, e.DType, claimed)
+			return fmt.Errorf("tensor %.200q has %d bytes, but its shape %v of %s claims %d", e.name, to-from, e.Shape, e.DType, claimed)
 		}
 		m.open = func() (io.ReadCloser, error) { return io.NopCloser(io.NewSectionReader(r, start+from, to-from)), nil }
 		previousEnd = to
 	}
-	return members, nil
+	if trailing := size - start - previousEnd; trailing > 0 {
+		return fmt.Errorf("it has %d trailing bytes that are in no tensor, which safetensors forbids", trailing)
+	}
+	return nil
 }
 
 // parseSafetensorsHeader returns the entries by offset. It reads key by key, since a map would hide a repeated name.
-func parseSafetensorsHeader(d *json.Decoder) (entries []safetensorsEntry, err error) {
+func parseSafetensorsHeader(d *json.Decoder) (entries []safetensorsEntry, metadata map[string]string, err error) {
 	if _, err := d.Token(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	for d.More() {
 		key, err := d.Token()
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		e := safetensorsEntry{name: fmt.Sprint(key)}
 		if e.name == metadataKey {
-			err = d.Decode(new(json.RawMessage))
+			var raw json.RawMessage
+			err = d.Decode(&raw)
+			metadata = parseMetadata(raw)
 		} else if err = d.Decode(&e); err == nil && (e.Shape == nil || len(e.Offsets) != 2) {
 			err = errors.New("it needs a shape and two data_offsets")
 		}
 		if err != nil {
-			return nil, fmt.Errorf("entry %.200q: %w", e.name, err)
+			return nil, nil, fmt.Errorf("entry %.200q: %w", e.name, err)
 		}
 		if e.name != metadataKey {
 			entries = append(entries, e)
@@ -100,41 +104,20 @@ func parseSafetensorsHeader(d *json.Decoder) (entries []safetensorsEntry, err er
 		return cmp.Or(cmp.Compare(a.Offsets[0], b.Offsets[0]), cmp.Compare(a.Offsets[1], b.Offsets[1]))
 	})
 	_, err = d.Token()
-	return entries, err
+	return entries, metadata, err
 }
 
-// arrayView shows an array to the safetensors module.
-type arrayView struct{ array *tensor.Array }
-
-func (v arrayView) DType() safetensors.DType {
-	return map[tensor.DType]safetensors.DType{
-		tensor.F32: safetensors.F32, tensor.F16: safetensors.F16, tensor.BF16: safetensors.BF16,
-		tensor.I32: safetensors.I32, tensor.I16: safetensors.I16, tensor.I8: safetensors.I8, tensor.U8: safetensors.U8,
-	}[v.array.DType()]
-}
-
-func (v arrayView) Shape() []uint64 {
-	shape := []uint64{}
-	for _, size := range v.array.Shape() {
-		shape = append(shape, uint64(size))
+// parseMetadata never refuses a file. The format wants strings, and any other value is taken as its JSON text.
+func parseMetadata(object json.RawMessage) map[string]string {
+	var values map[string]json.RawMessage
+	if json.Unmarshal(object, &values) != nil || len(values) == 0 {
+		return nil
 	}
-	return shape
-}
-
-func (v arrayView) Data() []byte    { return v.array.Bytes() }
-func (v arrayView) DataLen() uint64 { return uint64(v.array.Layout().Count() * v.array.DType().Size()) }
-
-// WriteSafetensors writes arrays in safetensors format.
-func WriteSafetensors(w io.Writer, arrays map[string]*tensor.Array) error {
-	views := make(map[string]arrayView, len(arrays))
-	for name, a := range arrays {
-		if name == metadataKey {
-			return fmt.Errorf("%w: safetensors reserves the name %s", ErrFormat, name)
-		}
-		if err := checkArray(a); err != nil {
-			return fmt.Errorf("tensor %q: %w", name, err)
-		}
-		views[name] = arrayView{a}
+	metadata := map[string]string{}
+	for key, raw := range values {
+		text := string(raw)
+		_ = json.Unmarshal(raw, &text) // leaves it alone unless it is a string
+		metadata[key] = text
 	}
-	return safetensors.SerializeToWriter(views, nil, w)
+	return metadata
 }

@@ -15,7 +15,7 @@ func (a *app) matmulCommand() *cobra.Command {
 		Use: "matmul A B -o OUT", Short: "Multiply matrices, broadcasting the batch axes", Args: operands(2, 2),
 		Example: "  vkt matmul a.npy b.npy -o y.npy\n  vkt matmul x.npy model.safetensors:w --transpose-b --c bias.npy --act gelu -o y.npy",
 	}
-	j, numbers := &job{app: a}, new(numberFlags)
+	j, numbers := &job{app: a, required: 2}, new(numberFlags)
 	j.addViews(cmd)
 	j.addOutType(cmd)
 	numbers.add(cmd)
@@ -61,7 +61,7 @@ func (a *app) elementwiseCommand(name, verb string, device forms, host hostOpera
 		Use: name + " A B -o OUT", Short: verb + " element by element, with broadcasting", Args: operands(2, 2),
 		Example: "  vkt " + name + " a.npy b.npy -o out.npy\n  vkt " + name + " nchw.npy nhwc.npy --b-perm 0,3,1,2 -o out.npy",
 	}
-	j, numbers, scale := &job{app: a}, new(numberFlags), fractionFlag(1)
+	j, numbers, scale := &job{app: a, required: 2}, new(numberFlags), fractionFlag(1)
 	j.addViews(cmd)
 	j.addOutType(cmd)
 	numbers.add(cmd)

@@ -1,9 +1,6 @@
 package main
 
 import (
-	"errors"
-	"path/filepath"
-
 	"github.com/spf13/cobra"
 
 	"github.com/vktensor/vktensor/engine"
@@ -17,7 +14,7 @@ func (a *app) einsumCommand() *cobra.Command {
 		Use: "einsum SPEC A [B] -o OUT", Short: "Evaluate an equation, as numpy.einsum does", Args: operands(2, 3),
 		Example: "  vkt einsum 'bhqd,bhkd->bhqk' q.npy k.npy -o scores.npy",
 	}
-	j, equation := &job{app: a}, ""
+	j, equation := &job{app: a, required: 1}, ""
 	j.addOutType(cmd)
 	files := func(args []string) []string {
 		equation = args[0]
@@ -33,7 +30,7 @@ func (a *app) einsumCommand() *cobra.Command {
 
 func (a *app) sumCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "sum A -o OUT", Short: "Add up along axes", Args: operands(1, 1), Example: "  vkt sum x.npy --axis 0,2 -o sums.npy"}
-	j := &job{app: a}
+	j := &job{app: a, required: 1}
 	j.addOutType(cmd)
 	axes := cmd.Flags().IntSlice("axis", nil, "the `axes` to sum (default all)")
 	return j.command(cmd, nil, func(s *engine.Stream, in []input) ([]outcome, error) {
@@ -47,7 +44,7 @@ func (a *app) softmaxCommand() *cobra.Command {
 		Use: "softmax A -o OUT", Short: "Take the softmax along an axis; -Inf entries are masked", Args: operands(1, 1),
 		Example: "  vkt softmax scores.npy --axis -1 -o weights.npy",
 	}
-	j := &job{app: a}
+	j := &job{app: a, required: 1}
 	j.addOutType(cmd)
 	axis := cmd.Flags().Int("axis", -1, "the axis")
 	return j.command(cmd, nil, func(s *engine.Stream, in []input) ([]outcome, error) {
@@ -63,7 +60,7 @@ func (a *app) normCommand(name string) *cobra.Command {
 		Use: name + " A -o OUT", Short: "Divide the last axis by its root mean square", Args: operands(1, 1),
 		Example: "  vkt " + name + " x.npy --gain model.safetensors:norm.weight -o y.npy",
 	}
-	j, bias := &job{app: a}, ""
+	j, bias := &job{app: a, required: 1}, ""
 	j.addOutType(cmd)
 	gain := cmd.Flags().String("gain", "", "an `operand` to multiply by")
 	epsilon := cmd.Flags().Float64("epsilon", 1e-5, "added to the variance")
@@ -90,14 +87,11 @@ func (a *app) topKCommand() *cobra.Command {
 		Use: "topk A --k N -o VALUES [--indices INDICES]", Short: "Find the largest elements along the last axis", Args: operands(1, 1),
 		Example: "  vkt topk scores.npy --k 10 -o values.npy --indices indices.npy",
 	}
-	j := &job{app: a}
+	j := &job{app: a, required: 1}
 	k := cmd.Flags().Int("k", 0, "how many to keep, at most 1024")
 	cmd.Flags().StringVar(&j.outputs[1], "indices", "", "the `file` for their indices")
 	_ = cmd.MarkFlagRequired("k") // it exists
 	return j.command(cmd, nil, func(s *engine.Stream, in []input) ([]outcome, error) {
-		if filepath.Clean(j.outputs[0]) == filepath.Clean(j.outputs[1]) {
-			return nil, errors.New("the values and the indices need different files")
-		}
 		values, indices, err := ops.TopK(s, in[0].device, *k)
 		want := func(which int) func(reference.Output) (*reference.Result, error) {
 			return func(reference.Output) (*reference.Result, error) {
@@ -117,12 +111,17 @@ func (a *app) gatherCommand() *cobra.Command {
 		Use: "gather A INDICES -o OUT", Short: "Take slices along an axis; an index out of range gives zeros", Args: operands(2, 2),
 		Example: "  vkt gather model.safetensors:embedding tokens.npy -o x.npy",
 	}
-	j := &job{app: a}
+	j := &job{app: a, required: 2}
 	axis := cmd.Flags().Int("axis", 0, "the axis")
+	fromEnd := cmd.Flags().Bool("from-end", false, "count negative indices from the end, as NumPy does; otherwise they give zeros")
 	return j.command(cmd, nil, func(s *engine.Stream, in []input) ([]outcome, error) {
-		out, err := ops.Gather(s, in[0].device, in[1].device, *axis)
+		option, host := ops.Option{}, reference.Gather
+		if *fromEnd {
+			option, host = ops.FromEnd(), reference.GatherFromEnd
+		}
+		out, err := ops.Gather(s, in[0].device, in[1].device, *axis, option)
 		return []outcome{{out, func(reference.Output) (*reference.Result, error) {
-			return reference.Gather(in[0].host, in[1].host, *axis)
+			return host(in[0].host, in[1].host, *axis)
 		}}}, err
 	})
 }
@@ -130,13 +129,14 @@ func (a *app) gatherCommand() *cobra.Command {
 func (a *app) convertCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "convert A -o OUT", Short: "Change a tensor's type, layout or file format", Args: operands(1, 1),
-		Example: "  vkt convert x.npy --from nchw --to nhwc -o y.npy\n  vkt convert x.npz:w --out-dtype bf16 --name w -o w.safetensors",
+		Example: "  vkt convert x.npy --from nchw --to nhwc -o y.npy\n  vkt convert x.npz:w --out-dtype bf16 -o model.safetensors:w",
 	}
-	j := &job{app: a}
+	j := &job{app: a, required: 1}
 	j.addOutType(cmd)
 	from, to := orderFlag(cmd, "from", "A's layout"), orderFlag(cmd, "to", "the output's layout")
 	cmd.MarkFlagsRequiredTogether("from", "to")
 	return j.command(cmd, nil, func(s *engine.Stream, in []input) ([]outcome, error) {
+		j.metadata = in[0].metadata
 		if *from != 0 {
 			err := in[0].view(func(t *engine.Tensor) (*engine.Tensor, error) { return t.Reorder(*from, *to) },
 				func(l tensor.Layout) (tensor.Layout, error) { return l.Reorder(*from, *to) })

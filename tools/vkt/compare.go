@@ -26,12 +26,14 @@ func compareCommand() *cobra.Command {
 	mask := flags.String("mask", "", "compare only where this `operand` is not 0")
 	gotOrder, wantOrder := orderFlag(cmd, "got-layout", "GOT's layout"), orderFlag(cmd, "want-layout", "WANT's layout")
 	cmd.MarkFlagsRequiredTogether("got-layout", "want-layout")
-	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		var arrays [3]*tensor.Array
-		for i, operand := range append(args, *mask) {
-			if err == nil && (i < 2 || operand != "") {
-				arrays[i], err = load(cmd, operand)
-			}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		got, err := loadExactly(args[0])
+		if err != nil {
+			return err
+		}
+		want, err := loadExactly(args[1])
+		if err == nil && *mask != "" {
+			t.Mask, err = loadMask(*mask)
 		}
 		if err == nil && *region != "" {
 			t.Region, err = tensor.ParseSlice(*region)
@@ -39,8 +41,8 @@ func compareCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		t.GotOrder, t.WantOrder, t.Mask = *gotOrder, *wantOrder, arrays[2]
-		report, err := reference.Compare(arrays[0], arrays[1], t)
+		t.GotOrder, t.WantOrder = *gotOrder, *wantOrder
+		report, err := reference.CompareValues(got, want, t)
 		if errors.Is(err, reference.ErrMismatch) {
 			return exitError{err, 1}
 		} else if err != nil {
@@ -52,4 +54,29 @@ func compareCommand() *cobra.Command {
 		return nil
 	}
 	return cmd
+}
+
+// loadExactly reads an operand without narrowing it.
+func loadExactly(operand string) (reference.Values, error) {
+	f, entry, err := openOperand(operand)
+	if err != nil {
+		return reference.Values{}, err
+	}
+	defer f.Close()
+	data, err := f.LoadFloat64s(entry.Name)
+	return reference.Values{Shape: entry.Shape, Data: data, DType: entry.DType}, err
+}
+
+func loadMask(operand string) (*tensor.Array, error) {
+	values, err := loadExactly(operand)
+	if err != nil {
+		return nil, err
+	}
+	mask := make([]uint8, len(values.Data))
+	for i, x := range values.Data {
+		if x != 0 {
+			mask[i] = 1
+		}
+	}
+	return tensor.FromSlice(mask, values.Shape...)
 }

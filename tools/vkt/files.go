@@ -1,18 +1,16 @@
 package main
 
 import (
-	"fmt"
-	"io"
+	"errors"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/vktensor/vktensor/internal/atomicfile"
-	"github.com/vktensor/vktensor/tensor"
 	"github.com/vktensor/vktensor/tensor/tensorfile"
 )
+
+var errEmptyOperand = errors.New("an operand is empty; give FILE or FILE:NAME")
 
 // splitOperand reads FILE or FILE:NAME. Either may hold colons, so the longest existing file wins.
 func splitOperand(operand string) (path, name string) {
@@ -24,47 +22,32 @@ func splitOperand(operand string) (path, name string) {
 	return operand, ""
 }
 
-func load(cmd *cobra.Command, operand string) (*tensor.Array, error) {
+// openOperand finds an operand's tensor. The caller closes the file.
+func openOperand(operand string) (*tensorfile.File, tensorfile.Entry, error) {
+	if operand == "" {
+		return nil, tensorfile.Entry{}, errEmptyOperand
+	}
 	path, name := splitOperand(operand)
 	f, err := tensorfile.Open(path)
 	if err != nil {
-		return nil, err
+		return nil, tensorfile.Entry{}, err
 	}
-	defer f.Close()
-	a, err := f.Load(name)
+	entry, err := f.Find(name)
 	if err != nil {
-		return nil, err
+		return nil, entry, errors.Join(err, f.Close())
 	}
-	if entry, _ := f.Find(name); entry.Narrows { // Load has found it
-		cmd.PrintErrf("vkt: %s: loading %s as %v\n", operand, entry.Stored, entry.DType)
-	}
-	return a, nil
+	return f, entry, nil
 }
 
-// saveAll writes each array to its path, and replaces no file unless all could be written.
-func saveAll(paths []string, arrays []*tensor.Array, member string, compress bool) error {
-	var pending []*atomicfile.Pending
-	for i, path := range paths {
-		named := map[string]*tensor.Array{member: arrays[i]}
-		p, err := atomicfile.Prepare(path, func(w io.Writer) error {
-			if !compress {
-				return tensorfile.Write(w, path, named)
-			}
-			if !strings.EqualFold(filepath.Ext(path), ".npz") {
-				return fmt.Errorf("--compress needs an .npz name")
-			}
-			return tensorfile.WriteNPZ(w, named, true)
-		})
-		if err != nil {
-			return err
-		}
-		defer p.Discard()
-		pending = append(pending, p)
+func load(cmd *cobra.Command, operand string) (input, error) {
+	f, entry, err := openOperand(operand)
+	if err != nil {
+		return input{}, err
 	}
-	for _, p := range pending {
-		if err := p.Commit(); err != nil {
-			return err
-		}
+	defer f.Close()
+	a, err := f.Load(entry.Name)
+	if err == nil && entry.Narrows {
+		cmd.PrintErrf("vkt: %s: loading %s as %v\n", operand, entry.Stored, entry.DType)
 	}
-	return nil
+	return input{host: a, metadata: f.Metadata()}, err
 }

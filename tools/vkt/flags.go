@@ -87,6 +87,23 @@ func (q *quantFlag) Set(text string) error {
 	return nil
 }
 
+// clampFlag is LOW,HIGH.
+type clampFlag struct {
+	low, high float64
+	given     bool
+}
+
+func (c *clampFlag) Type() string   { return "LOW,HIGH" }
+func (c *clampFlag) String() string { return "" }
+func (c *clampFlag) Set(text string) error {
+	low, high, _ := strings.Cut(text, ",")
+	if (*fractionFlag)(&c.low).Set(low) != nil || (*fractionFlag)(&c.high).Set(high) != nil {
+		return fmt.Errorf("write two bounds, such as -5,5")
+	}
+	c.given = true
+	return nil
+}
+
 // fractionFlag is a decimal, or a fraction such as 1/255.
 type fractionFlag float64
 
@@ -137,9 +154,10 @@ type activation struct {
 
 // numberFlags say what the operands' elements stand for, and how results become elements.
 type numberFlags struct {
-	in  [2]quantFlag
-	out quantFlag
-	act choiceFlag[activation]
+	in    [2]quantFlag
+	out   quantFlag
+	act   choiceFlag[activation]
+	clamp clampFlag
 }
 
 func (n *numberFlags) add(cmd *cobra.Command) {
@@ -149,20 +167,28 @@ func (n *numberFlags) add(cmd *cobra.Command) {
 		"silu": {ops.Activate(ops.SiLU), reference.SiLU()}, "gelu": {ops.Activate(ops.GELU), reference.GELU()},
 	}
 	cmd.Flags().Var(&n.act, "act", "an activation, applied before rounding")
+	cmd.Flags().Var(&n.clamp, "clamp", "bounds, applied after any activation; either may be inf or -inf")
 	cmd.Flags().Var(&n.in[0], "a-quant", "A's elements q stand for SCALE × (q - ZERO)")
 	cmd.Flags().Var(&n.in[1], "b-quant", "likewise for B")
 	cmd.Flags().Var(&n.out, "out-quant", "likewise for the output, whose default type is then A's")
 }
 
 func (n *numberFlags) options() []ops.Option {
-	if n.out.scale != 0 {
-		return []ops.Option{n.act.value.option, ops.QuantizeOutput(n.out.scale, n.out.zero)}
+	options := []ops.Option{n.act.value.option}
+	if n.clamp.given {
+		options = append(options, ops.Clamp(n.clamp.low, n.clamp.high))
 	}
-	return []ops.Option{n.act.value.option}
+	if n.out.scale != 0 {
+		options = append(options, ops.QuantizeOutput(n.out.scale, n.out.zero))
+	}
+	return options
 }
 
 func (n *numberFlags) output(out reference.Output) reference.Output {
 	out.Activation, out.Scale, out.Zero = n.act.value.host, n.out.scale, n.out.zero
+	if n.clamp.given {
+		out.Activation = out.Activation.Clamped(n.clamp.low, n.clamp.high)
+	}
 	return out
 }
 

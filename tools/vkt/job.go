@@ -14,8 +14,9 @@ import (
 
 // input is an operand on the host and, as the same view, on the device. The zero value is no operand.
 type input struct {
-	host   *tensor.Array
-	device *engine.Tensor
+	host     *tensor.Array
+	device   *engine.Tensor
+	metadata map[string]string // of its file
 }
 
 // outcome is an output, and the way to compute it on the host.
@@ -31,6 +32,8 @@ type job struct {
 	member, dtype    string
 	verify, compress bool
 	views            [2]viewFlags
+	required         int               // the first so many operands
+	metadata         map[string]string // for the output
 }
 
 // command declares the common flags, and runs compute on the operands that files picks from the arguments.
@@ -38,7 +41,7 @@ func (j *job) command(cmd *cobra.Command, files func(args []string) []string,
 	compute func(s *engine.Stream, in []input) ([]outcome, error),
 ) *cobra.Command {
 	flags := cmd.Flags()
-	flags.StringVarP(&j.outputs[0], "output", "o", "", "the `file` to write: .npy, .npz or .safetensors")
+	flags.StringVarP(&j.outputs[0], "output", "o", "", "the `file` to write: .npy, .npz or .safetensors; ARCHIVE:NAME keeps the other members")
 	flags.StringVar(&j.member, "name", "arr_0", "the tensor's name in an .npz or .safetensors output")
 	flags.BoolVar(&j.compress, "compress", false, "deflate an .npz output")
 	flags.BoolVar(&j.verify, "verify", false, "also run the reference, and fail on a difference")
@@ -68,10 +71,14 @@ func (j *job) run(cmd *cobra.Command, files []string, compute func(*engine.Strea
 	if _, err := tensor.ParseDType(cmp.Or(j.dtype, "f32")); err != nil {
 		return fmt.Errorf("--out-dtype: %w", err)
 	}
+	outputs, err := j.outputFiles(cmd)
+	if err != nil {
+		return err
+	}
 	in := make([]input, 3)
 	for i, file := range files {
-		if file != "" {
-			if in[i].host, err = load(cmd, file); err != nil {
+		if file != "" || i < j.required {
+			if in[i], err = load(cmd, file); err != nil {
 				return err
 			}
 		}
@@ -109,7 +116,7 @@ func (j *job) run(cmd *cobra.Command, files []string, compute func(*engine.Strea
 	if j.verify {
 		cmd.PrintErrln("vkt: the result agrees with the reference")
 	}
-	return saveAll(j.outputs[:len(arrays)], arrays, j.member, j.compress)
+	return j.save(cmd, outputs, arrays)
 }
 
 func check(got *tensor.Array, o outcome) error {

@@ -47,6 +47,7 @@ func inScratchFolder(t *testing.T) {
 	require.NoError(t, tensorfile.SaveAll("m.safetensors", arrays))
 	require.NoError(t, tensorfile.Save("x.npy", arrays["x"]))
 	require.NoError(t, tensorfile.Save("u.npy", arrays["u:8"]))
+	require.NoError(t, tensorfile.Save("negative.npy", must(tensor.FromSlice([]int32{-1, -3}, 2))))
 	require.NoError(t, tensorfile.Save("i:j.npy", must(tensor.FromSlice([]int32{1, 9}, 2))))
 }
 
@@ -58,7 +59,8 @@ func TestEveryOperationVerifies(t *testing.T) {
 		"mul u.npy u.npy --scale 1/255 --round half-up --overflow saturate", "add x.npy u.npy", "sub u.npy u.npy --b-perm 1,0",
 		"div x.npy x.npy", "min x.npy u.npy --b-quant 0.01,128", "max x.npy x.npy --out-dtype i8", "einsum bij,jk x.npy u.npy",
 		"sum x.npy --axis 0,2", "softmax x.npy --axis 1", "layernorm x.npy --bias x.npy", "rmsnorm x.npy --gain x.npy",
-		"topk x.npy --k 2 --indices i.npy", "gather x.npy i:j.npy --axis 1", "convert x.npy --from nchw --to nhwc --out-dtype f16 --compress",
+		"topk x.npy --k 2 --indices i.npy", "gather x.npy i:j.npy --axis 1", "gather x.npy negative.npy --from-end",
+		"mul x.npy x.npy --act gelu --clamp -inf,0.25", "convert x.npy --from nchw --to nhwc --out-dtype f16 --compress",
 	} {
 		_, said := vkt(t, 0, line+" --verify -o out.npz")
 		require.Contains(t, said, "agrees")
@@ -78,6 +80,8 @@ func TestFailuresKeepTheOutput(t *testing.T) {
 		"mul x.npy gone.npy": "gone.npy", "mul x.npy m.safetensors": `"x", "u:8"`, "mul x.npy i:j.npy": "(4 != 2)", "mul x.npy": "usage",
 		"mul x.npy x.npy --a-perm 0,0,1": "--a-perm", "mul x.npy x.npy --b-slice ::0": "step is 0", "mul x.npy x.npy --scale 1/0": "fraction",
 		"convert x.npy --out-dtype bf16": ".safetensors", "topk x.npy --k 1 --indices no/such/i.npy": "no/such/i.npy",
+		`add "" x.npy --a-slice 1:`: "operand is empty", `matmul x.npy "" --transpose-b`: "operand is empty", `convert "" --from nchw --to nhwc`: "operand is empty",
+		`gather x.npy ""`: "operand is empty", "topk x.npy --k 1 --indices ./out.npy": "different files", "mul x.npy x.npy --clamp 2,1": "bounds 2 and 1",
 	} {
 		_, said := vkt(t, 1, line+" -o out.npy")
 		require.Contains(t, said, says)
