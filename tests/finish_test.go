@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 
 	"github.com/vktensor/vktensor/engine"
 	"github.com/vktensor/vktensor/ops"
@@ -71,4 +72,64 @@ func TestQuantizingByScalesThatF32Rounds(t *testing.T) {
 		x := r.values(tensor.F32, values, len(values))
 		r.agrees(must(reference.Cast(x.of(), reference.Output{DType: tensor.I16, Scale: scale, Zero: 1})), quantize(x, scale))
 	}
+}
+
+// In each of these the exact quotient is half of a whole number, though no scale is an f32.
+func TestRequantizedTiesGoToEven(t *testing.T) {
+	t.Parallel()
+	r, every := newRig(t), make([]float64, 256)
+	for i := range every {
+		every[i] = float64(i)
+	}
+	x, one := r.values(tensor.U8, every, 256, 1).Tensor, r.values(tensor.U8, []float64{1}, 1, 1).Tensor
+	for _, scale := range []float64{0.1, 0.0123, 1.0 / 255, float64(float32(0.7))} {
+		q, third, same := ops.Quantized{Tensor: x, Scale: scale}, ops.Quantized{Tensor: one, Scale: 1.0 / 3}, ops.Quantized{Tensor: one, Scale: scale}
+		halves, sixths := ops.QuantizeOutput(2*scale, 0), ops.QuantizeOutput(2*scale/3, 0)
+		for name, c := range map[string]struct {
+			got   *engine.Tensor
+			added float64
+		}{
+			"copy":   {must(ops.Copy(r.s, q, halves)), 0},
+			"mul":    {must(ops.Mul(r.s, q, third, sixths, ops.Activate(ops.ReLU))), 0},
+			"scale":  {must(ops.Mul(r.s, q, 1, ops.Scale(1.0/3), sixths)), 0},
+			"add":    {must(ops.Add(r.s, q, same, halves)), 1},
+			"matmul": {must(ops.MatMul(r.s, q, third, sixths)), 0},
+			"with C": {must(ops.MatMul(r.s, q, one, ops.AddC(one, scale), halves)), 1},
+		} {
+			for i, got := range r.read(c.got) {
+				require.Equal(t, math.RoundToEven((every[i]+c.added)/2), got, "%s of %d at scale %g", name, i, scale)
+			}
+		}
+	}
+	specials := r.values(tensor.F32, []float64{-9, 0.5, 9, math.NaN()}, 4).Tensor
+	require.Equal(t, []float64{3, 6, 9, 1}, r.read(must(ops.Cast(r.s, specials, tensor.U8, ops.Clamp(0.25, 0.75), ops.QuantizeOutput(0.1, 1)))))
+}
+
+func TestQuantizedProperty(t *testing.T) {
+	property(t, func(t *rapid.T, r *rig) {
+		narrow, scales := []tensor.DType{tensor.U8, tensor.I8}, rapid.SampledFrom([]float64{0.1, 0.2, 0.25, 3, 0.0123})
+		operand := func() (ops.Quantized, reference.Operand) {
+			x, scale := drawOperand(t, r, narrow, tensor.Shape{9, 9}), scales.Draw(t, "scale")
+			return ops.Quantized{Tensor: x.Tensor, Scale: scale, Zero: 7}, reference.Operand{Array: x.host, Scale: scale, Zero: 7}
+		}
+		a, x := operand()
+		b, y := operand()
+		options, act := drawActivation(t)
+		out := reference.Output{DType: tensor.I16, Activation: act, Scale: scales.Draw(t, "out scale"), Zero: -5}
+		options = append(options, ops.OutType(out.DType), ops.QuantizeOutput(out.Scale, out.Zero))
+		switch factor := rapid.SampledFrom([]float64{1, -0.3, 0, 3}).Draw(t, "factor"); rapid.IntRange(0, 4).Draw(t, "op") {
+		case 0:
+			r.agrees(must(reference.Mul(x, y, factor, out)), must(ops.Mul(r.s, a, b, append(options, ops.Scale(factor))...)))
+		case 1:
+			r.agrees(must(reference.Sub(x, y, out)), must(ops.Sub(r.s, a, b, options...)))
+		case 2:
+			r.agrees(must(reference.Div(x, y, out)), must(ops.Div(r.s, a, b, options...)))
+		case 3:
+			r.agrees(must(reference.Max(x, reference.Of(y.Array), out)), must(ops.Max(r.s, a, b.Tensor, options...)))
+		default:
+			c, beta := r.random(tensor.I16, dense, 9), rapid.SampledFrom([]float64{0, 1, a.Scale * b.Scale}).Draw(t, "beta")
+			want := must(reference.MatMul(reference.Product{A: x, B: y, C: c.host, Alpha: factor, Beta: beta}, out))
+			r.agrees(want, must(ops.MatMul(r.s, a, b, append(options, ops.Alpha(factor), ops.AddC(c.Tensor, beta))...)))
+		}
+	})
 }

@@ -41,6 +41,7 @@ type Elementwise struct {
 func (e Elementwise) walk() space.Space { return e.Space }
 
 func (e Elementwise) plan(b *builder, s space.Space) error {
+	e.joinScales()
 	s.Axes = slices.Clone(s.Axes)
 	for axis := range s.Axes {
 		s.Axes[axis].Inner = false

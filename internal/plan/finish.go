@@ -29,12 +29,6 @@ const (
 	TowardZero
 )
 
-// Quantization maps an integer q to Scale × (q - Zero). The zero value means none.
-type Quantization struct {
-	Scale float64
-	Zero  int
-}
-
 // Finish takes a real result to an element of the output.
 type Finish struct {
 	Activation Activation
@@ -43,6 +37,8 @@ type Finish struct {
 	Rounding   Rounding
 	Saturate   bool
 	Quantize   Quantization
+
+	absorbed float64 // a factor that the result lacks until it is quantised, or 0
 }
 
 // keepsIntegers reports whether the finish can be done in exact integers.
@@ -65,19 +61,9 @@ func (f *Finish) spillInto(d *dispatch) {
 		d.spill.Low, d.spill.High, d.spilled = float32(f.Low), float32(f.High), true
 		d.spill.LowWord, d.spill.LowTop, d.spill.HighWord, d.spill.HighTop = int32(low), int32(low>>32), int32(high), int32(high>>32)
 	}
-	if q := f.Quantize; q.Scale != 0 {
-		d.spill.OutPower, d.spill.OutHigh, d.spill.OutLow = splitReciprocal(q.Scale)
-		d.spill.InverseScaleOut, d.spill.ZeroOut, d.spilled = float32(1/q.Scale), int32(q.Zero), true
+	if f.Quantize.Scale != 0 {
+		f.spillQuantization(d)
 	}
-}
-
-// splitReciprocal returns 1/scale as power × (high + low): a power of two, 12 bits from 1 to 2, and the remainder.
-func splitReciprocal(scale float64) (power, high, low float32) {
-	const highSteps = 1 << 11
-	exponent := math.Ilogb(1 / scale)
-	fraction := math.Ldexp(1/scale, -exponent)
-	rounded := math.Round(fraction*highSteps) / highSteps
-	return float32(math.Ldexp(1, exponent)), float32(rounded), float32(fraction - rounded)
 }
 
 // round rounds a clamp bound. No product of two i32 passes 2^62.

@@ -33,6 +33,7 @@ type Product struct {
 func (p Product) walk() space.Space { return p.Space }
 
 func (p Product) plan(b *builder, s space.Space) error {
+	p.joinScales()
 	p.integer = !s.Operands[A].DType.IsFloat() && !s.Operands[B].DType.IsFloat()
 	p.neverWraps = p.integer && !p.exact()
 	if s.Keep(isInner).Count() == 0 { // the factors are empty, and their scales may be too

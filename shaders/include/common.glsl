@@ -42,7 +42,7 @@ const int RUN = 4 * QUADS;
 
 // Parameters that few calls need, and the end of an axis table too long for the push constants.
 layout(binding = 15, std140) uniform Spill {
-    float low, high;                        // clamp bounds
+    float low, high;                        // clamp bounds; for a quantised output, in its steps
     int lowWord, lowTop, highWord, highTop; // the same, rounded to 64-bit integers
     float scaleA, scaleB, inverseScaleOut;
     float outPower, outHigh, outLow; // the inverse again, as outPower × (outHigh + outLow)

@@ -7,6 +7,7 @@ layout(constant_id = 6) const int ROUNDING = HALF_EVEN;
 layout(constant_id = 7) const bool SATURATE = false;
 layout(constant_id = 8) const bool QUANTIZE = false;
 layout(constant_id = 50) const bool CLAMP = false;
+const bool CLAMP_REAL = CLAMP && !QUANTIZE; // a quantised result is clamped once it is whole
 
 const int LOWEST = TYPE_OUT == U8 ? 0 : TYPE_OUT == I8 ? -128 : TYPE_OUT == I16 ? -32768 : -2147483647 - 1;
 const int HIGHEST = TYPE_OUT == U8 ? 255 : -(LOWEST + 1);
@@ -32,14 +33,14 @@ float normalBelow(float x) {
 }
 
 float activate(float x) {
-    if (ACTIVATION == IDENTITY && !CLAMP) return x;
+    if (ACTIVATION == IDENTITY && !CLAMP_REAL) return x;
     float y = x;
     if (ACTIVATION == RELU) y = max(x, 0);
     if (ACTIVATION == SIGMOID) y = sigmoid(x);
     if (ACTIVATION == TANH) y = hyperbolicTangent(x);
     if (ACTIVATION == SILU) y = max(x, -104.0) * sigmoid(x);
     if (ACTIVATION == GELU) y = max(x, -16.0) * normalBelow(x);
-    if (CLAMP) y = min(max(y, spill.low), spill.high);
+    if (CLAMP_REAL) y = min(max(y, spill.low), spill.high);
     return isNaN(x) ? x : y;
 }
 
@@ -61,20 +62,22 @@ float quantizeNearTie(float x) {
     return roundEven(abs(side) <= abs(tie) * tieWidth ? tie : side < 0 ? tie - 0.5 : tie + 0.5);
 }
 
-// quantize returns x / the output's scale, rounded half to even. A product with the inverse settles all but near ties.
+// quantize returns x / the output's scale, rounded half to even and clamped. A product with the inverse settles all but near ties.
 float quantize(float x) {
     const float roughError = 1.0 / 2097152.0; // 2^-21
     float rough = x * spill.inverseScaleOut, whole = roundEven(rough);
     [[dont_flatten]] if (abs(rough - whole) + abs(rough) * roughError >= 0.5) whole = quantizeNearTie(x);
-    return whole;
+    return CLAMP ? min(max(whole, spill.low), spill.high) : whole;
 }
 
 uint finishReal(float x) {
     x = activate(x);
     if (IS_FLOAT(TYPE_OUT)) return asBits(x);
-    float whole = isNaN(x) ? 0 : x;
-    if (QUANTIZE) whole = quantize(whole) + float(spill.zeroOut);
-    else whole = roundToWhole(whole);
+    float whole;
+    if (QUANTIZE) whole = quantize(x);
+    else whole = roundToWhole(x);
+    if (isNaN(x)) whole = 0;
+    if (QUANTIZE) whole += float(spill.zeroOut);
     if (SATURATE && TYPE_OUT != I32) return uint(int(clamp(whole, LOWEST, HIGHEST)));
     if (SATURATE) return whole >= 2147483648.0 ? uint(HIGHEST) : uint(int(max(whole, -2147483648.0)));
     // From 2^56 up, infinity included, every f32 is a multiple of 2^32.
