@@ -64,14 +64,11 @@ func (m *member) load() (*tensor.Array, error) {
 	if err != nil {
 		return nil, err
 	}
-	size := m.DType.Size()
-	err = m.eachBatch(func(first int, elements []byte) error {
-		if !m.encoding.converts() {
-			copy(a.Buffer()[first*size:], elements)
-			return nil
-		}
-		return m.encoding.eachWord(first, elements, func(i int, word uint64) error { return m.encoding.narrow(word, a.Buffer()[i*size:]) })
-	})
+	if size := m.DType.Size(); m.encoding.converts() {
+		err = m.eachWord(func(i int, word uint64) error { return m.encoding.narrow(word, a.Buffer()[i*size:]) })
+	} else {
+		err = m.read(func(in io.Reader) error { return m.encoding.fill(in, a.Buffer()) })
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -95,11 +92,9 @@ func (m *member) loadFloat64s() ([]float64, error) {
 		stored = reversed(stored)
 	}
 	values := make([]float64, stored.Count())
-	err := m.eachBatch(func(first int, elements []byte) error {
-		return m.encoding.eachWord(first, elements, func(i int, word uint64) (err error) {
-			values[position(stored, i)], err = m.encoding.widen(word)
-			return err
-		})
+	err := m.eachWord(func(i int, word uint64) (err error) {
+		values[position(stored, i)], err = m.encoding.widen(word)
+		return err
 	})
 	if err != nil {
 		return nil, err
@@ -131,28 +126,15 @@ func position(l tensor.Layout, i int) (at int) {
 	return at
 }
 
-// eachBatch passes on the elements, little-endian, a few at a time, so that conversion needs no second copy of them all.
-func (m *member) eachBatch(use func(first int, elements []byte) error) error {
-	const batch = 1 << 14
+// read opens the member's data for a function that takes all of it.
+func (m *member) read(take func(io.Reader) error) error {
 	in, err := m.open()
 	if err != nil {
 		return err
 	}
 	defer in.Close()
-	count, _ := m.Shape.Count() // describe checked the shape
-	size := m.encoding.size
-	staging := make([]byte, min(batch, count)*size)
-	for first := 0; first < count; first += batch {
-		elements := staging[:min(batch, count-first)*size]
-		if _, err := io.ReadFull(in, elements); err != nil {
-			return fmt.Errorf("its data is cut short or damaged: %w", err)
-		}
-		for i := 0; m.encoding.bigEndian && i < len(elements); i += size {
-			slices.Reverse(elements[i:][:size])
-		}
-		if err := use(first, elements); err != nil {
-			return err
-		}
+	if err := take(in); err != nil {
+		return err
 	}
 	// An archive checks a member's checksum when a read reaches its end.
 	if _, err := io.CopyN(io.Discard, in, 1<<20); err != nil && !errors.Is(err, io.EOF) {
@@ -161,16 +143,38 @@ func (m *member) eachBatch(use func(first int, elements []byte) error) error {
 	return nil
 }
 
-// eachWord passes on the number and the bits of each element of a batch.
-func (e encoding) eachWord(first int, elements []byte, use func(i int, word uint64) error) error {
-	for i := first; len(elements) > 0; i, elements = i+1, elements[e.size:] {
-		var wide [8]byte
-		copy(wide[:], elements[:e.size])
-		if err := use(i, binary.LittleEndian.Uint64(wide[:])); err != nil {
-			return fmt.Errorf("stored element %d: %w", i, err)
-		}
+// fill reads whole elements, and makes them little-endian.
+func (e encoding) fill(in io.Reader, elements []byte) error {
+	if _, err := io.ReadFull(in, elements); err != nil {
+		return fmt.Errorf("its data is cut short or damaged: %w", err)
+	}
+	for i := 0; e.bigEndian && i < len(elements); i += e.size {
+		slices.Reverse(elements[i:][:e.size])
 	}
 	return nil
+}
+
+// eachWord passes on each element's number and bits. It reads a few at a time, so that conversion needs no second copy of them all.
+func (m *member) eachWord(use func(i int, word uint64) error) error {
+	const batch = 1 << 14
+	count, _ := m.Shape.Count() // describe checked the shape
+	size := m.encoding.size
+	staging := make([]byte, min(batch, count)*size)
+	return m.read(func(in io.Reader) error {
+		for i := range count {
+			if i%batch == 0 {
+				if err := m.encoding.fill(in, staging[:min(batch, count-i)*size]); err != nil {
+					return err
+				}
+			}
+			var word [8]byte
+			copy(word[:], staging[i%batch*size:][:size])
+			if err := use(i, binary.LittleEndian.Uint64(word[:])); err != nil {
+				return fmt.Errorf("stored element %d: %w", i, err)
+			}
+		}
+		return nil
+	})
 }
 
 // narrow writes an element as the type that it loads as.

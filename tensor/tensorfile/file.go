@@ -2,8 +2,8 @@
 //
 // A file is recognised by its contents, not its name. Types that tensors lack are
 // converted on loading: float64 to f32, wider integers to i32, and bool to u8. A
-// value that does not fit is an error; [File.LoadFloat64s] narrows nothing. Fortran order loads as it is stored, with
-// the strides that describe it.
+// value that does not fit is an error; [File.LoadFloat64s] narrows nothing.
+// Fortran order loads as it is stored, with the strides that describe it.
 //
 // Headers are checked against the file's size before anything large is allocated,
 // and loading one tensor reads only that tensor.

@@ -140,6 +140,9 @@ func TestLoadFloat64sIsExact(t *testing.T) {
 	fortran := rawNPY(1, "{'descr': '<i8', 'fortran_order': True, 'shape': (2, 3)}", must(binary.Append(nil, binary.LittleEndian, []int64{1, 2, 3, 4, 5, -1 << 63})))
 	require.Equal(t, []float64{1, 3, 5, 2, 4, -1 << 63}, must(open(fortran).LoadFloat64s("")))
 	require.Equal(t, []float64{1 + 1e-15, 1e300}, must(open(npy(">f8", "(2,)", 1+1e-15, 1e300)).LoadFloat64s("")))
+	long := must(sample.Uniform(1, tensor.F32, 40_001)).Float64s() // several batches
+	require.Equal(t, long, must(open(npy(">f8", "(40001,)", long...)).LoadFloat64s("")))
+	require.Equal(t, long, must(load(npy("<f8", "(40001,)", long...))).Float64s())
 	require.Equal(t, []float64{4e9}, must(open(npy[uint32]("<u4", "()", 4e9)).LoadFloat64s("")))
 	require.Equal(t, []float64{1, -2}, must(open(good["f16[2] [1 -2]"]).LoadFloat64s("")))
 	_, err := open(npy[int64]("<i8", "()", -1<<53-1)).LoadFloat64s("")

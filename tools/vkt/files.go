@@ -10,8 +10,6 @@ import (
 	"github.com/vktensor/vktensor/tensor/tensorfile"
 )
 
-var errEmptyOperand = errors.New("an operand is empty; give FILE or FILE:NAME")
-
 // splitOperand reads FILE or FILE:NAME. Either may hold colons, so the longest existing file wins.
 func splitOperand(operand string) (path, name string) {
 	for end := len(operand); end > 0; end = strings.LastIndexByte(operand[:end], ':') {
@@ -22,13 +20,19 @@ func splitOperand(operand string) (path, name string) {
 	return operand, ""
 }
 
-// openOperand finds an operand's tensor. The caller closes the file.
-func openOperand(operand string) (*tensorfile.File, tensorfile.Entry, error) {
+// openFileOf opens an operand's file, and returns the name in it, if one is given.
+func openFileOf(operand string) (f *tensorfile.File, name string, err error) {
 	if operand == "" {
-		return nil, tensorfile.Entry{}, errEmptyOperand
+		return nil, "", errors.New("an operand is empty; give FILE or FILE:NAME")
 	}
 	path, name := splitOperand(operand)
-	f, err := tensorfile.Open(path)
+	f, err = tensorfile.Open(path)
+	return f, name, err
+}
+
+// openOperand finds an operand's tensor. The caller closes the file.
+func openOperand(operand string) (*tensorfile.File, tensorfile.Entry, error) {
+	f, name, err := openFileOf(operand)
 	if err != nil {
 		return nil, tensorfile.Entry{}, err
 	}

@@ -47,11 +47,7 @@ func infoCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "info FILE", Short: "List the tensors in a file, without loading them", Args: operands(1, 1), Example: "  vkt info model.safetensors",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if args[0] == "" {
-				return errEmptyOperand
-			}
-			path, name := splitOperand(args[0])
-			f, err := tensorfile.Open(path)
+			f, name, err := openFileOf(args[0])
 			if err != nil {
 				return err
 			}

@@ -24,27 +24,19 @@ type outputFile struct {
 	update  bool           // the archive's other members stay
 }
 
-// splitOutput reads FILE or ARCHIVE:NAME. As with operands, an existing file whose own name holds a colon wins.
+// splitOutput reads FILE or ARCHIVE:NAME. As with operands, an existing file or folder whose own name holds a colon wins.
 func splitOutput(output string) (path, name string, isMember bool) {
-	if exists(output) {
-		return output, "", false
-	}
 	for end := range output {
 		path, name := output[:end], output[end+1:]
 		if output[end] != ':' || !isArchive(path) {
 			continue
 		}
 		rest, _, _ := strings.Cut(filepath.ToSlash(name), "/")
-		if inFolderName := exists(path + ":" + rest); !inFolderName {
+		if _, err := os.Stat(path + ":" + rest); err != nil {
 			return path, name, true
 		}
 	}
 	return output, "", false
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }
 
 func isArchive(path string) bool {
