@@ -9,7 +9,7 @@ PYTHON  ?= python3
 OUT     ?= build
 RELEASE  = vktensor-$(shell go env GOOS)-$(shell go env GOARCH)
 
-.PHONY: demo test test-race test-binary soak bench bench-go shaders check-shaders check-api lint dist check-install build/vkt
+.PHONY: demo test test-race test-binary plans soak bench bench-go shaders check-shaders check-api lint dist check-install build/vkt
 
 demo:
 	@$(SETUP) driver
@@ -25,6 +25,11 @@ test-race:
 
 test-binary:
 	go test -c -o build/conformance ./tests
+
+# Writes the plans of some thousand calls for each known device, and records their digests.
+plans:
+	@mkdir -p $(OUT)/plans
+	@$(ON) lavapipe go test -count=1 -run AsRecorded ./tests -plans $(abspath $(OUT)/plans)
 
 soak:
 	@VKT_VALIDATE=0 $(ON) system go test -count=1 -timeout 60m -v -run TestSoak ./tests -soak 1000000

@@ -63,18 +63,23 @@ func placementOf(roles *launch.Roles, views []*view) (p placement) {
 	return p
 }
 
+func (key planKey) request(ctx context.Context, views []*view) launch.Request {
+	r := launch.Request{Context: ctx, Target: key.target, Aliased: key.aliased, Operands: make([]launch.Operand, len(views))}
+	for i, v := range views {
+		if v != nil {
+			r.Operands[i] = launch.Operand{DType: v.dtype, Layout: v.layout.WithOffset(int(key.residues[i]) / v.dtype.Size())}
+		}
+	}
+	return r
+}
+
 // resolve returns the compiled plan for a key. The caller holds mu, which resolve
 // gives up while it plans and compiles, so that other goroutines' work goes on.
 func (e *Engine) resolve(ctx context.Context, key planKey, views []*view) (*compiled, error) {
 	if c := e.plans[key]; c != nil {
 		return c, nil
 	}
-	request := launch.Request{Context: ctx, Target: key.target, Aliased: key.aliased, Operands: make([]launch.Operand, len(views))}
-	for i, v := range views {
-		if v != nil {
-			request.Operands[i] = launch.Operand{DType: v.dtype, Layout: v.layout.WithOffset(int(key.residues[i]) / v.dtype.Size())}
-		}
-	}
+	request := key.request(ctx, views)
 	e.stats.Plans++
 	e.mu.Unlock()
 	c, err := e.compile(ctx, key.work, request)

@@ -49,6 +49,13 @@ func (s *Stream) dispatch(work *launch.Work, tensors []*Tensor) error {
 		}
 	}
 	key := planKey{work: work, target: s.target, placement: placementOf(roles, views)}
+	if s.settings.PlanOnly {
+		plan, err := work.Plan(key.request(s.ctx, views))
+		if err == nil {
+			s.settings.Observe(plan)
+		}
+		return public(err)
+	}
 	c, err := e.resolve(s.ctx, key, views)
 	if err != nil {
 		return err

@@ -127,6 +127,9 @@ func (s *Stream) create(dtype tensor.DType, shape []int, unowned, blank bool) (*
 	e := s.engine
 	defer e.mu.Unlock()
 	st := &storage{engine: e, bytes: layout.Count() * dtype.Size(), blank: blank}
+	if s.settings.PlanOnly {
+		st.bytes = 0
+	}
 	if st.region, err = e.allocate(s.ctx, st.bytes); err == nil {
 		err = s.check() // allocate may have given up the lock
 	}

@@ -37,6 +37,8 @@ type Stream struct {
 	Target func(*launch.Target) *launch.Target
 	// Observe sees the plan of each operation that is queued.
 	Observe func(*launch.Plan)
+	// PlanOnly makes tensors without memory, and shows each plan to Observe in place of running it.
+	PlanOnly bool
 }
 
 // EngineOption changes an Engine.

@@ -49,8 +49,12 @@ func (c Case) upload(s *engine.Stream) (*operands, error) {
 }
 
 func (o *operands) run(s *engine.Stream, into ops.Option) (*engine.Tensor, error) {
-	a, b := o.device[0], o.device[1]
-	switch o.Op {
+	return o.Queue(s, o.device[0], o.device[1], into)
+}
+
+// Queue queues the case's operation on operands that are already permuted and transposed.
+func (c Case) Queue(s *engine.Stream, a, b *engine.Tensor, into ops.Option) (*engine.Tensor, error) {
+	switch c.Op {
 	case "mul":
 		return ops.Mul(s, a, b, into)
 	case "copy":
@@ -64,7 +68,7 @@ func (o *operands) run(s *engine.Stream, into ops.Option) (*engine.Tensor, error
 	case "rmsnorm":
 		return ops.RMSNorm(s, a, b, into)
 	}
-	if o.Fast {
+	if c.Fast {
 		return ops.MatMul(s, a, b, into, ops.FastF32())
 	}
 	return ops.MatMul(s, a, b, into)

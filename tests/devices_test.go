@@ -1,0 +1,33 @@
+package tests
+
+import (
+	"github.com/vktensor/vktensor/internal/launch"
+	"github.com/vktensor/vktensor/tensor"
+)
+
+// knownDevices returns what the planner sees of the drivers that CI runs and of an H100,
+// and stand-ins for other kinds of GPU. Planning for them needs none of them.
+func knownDevices() []*launch.Target {
+	limits := func(bytes, alignment, groups, loop, cost int) launch.Limits {
+		return launch.Limits{Range: bytes, Alignment: alignment, Groups: [3]int{groups, 65535, 65535}, Index: 1 << 30, Loop: loop, Cost: cost}
+	}
+	lavapipe, discrete := limits(128<<20, 16, 65535, 1<<13, 1<<35), limits(1<<31-1<<16, 16, 1<<31-1, 1<<30, 1<<39)
+	return []*launch.Target{
+		{Device: "lavapipe-22", CPU: true, SlowLoads: true, Extended: true, Cores: 2, Subgroup: 8, Threads: 1024, Shared: 32 << 10, Limits: lavapipe},
+		{
+			Device: "lavapipe-26", CPU: true, Extended: true, Cores: 16, Subgroup: 8, Threads: 1024, Shared: 32 << 10, Limits: lavapipe,
+			Fragments: map[tensor.DType][3]int{tensor.F16: {8, 8, 8}, tensor.I8: {8, 8, 8}},
+		},
+		{Device: "swiftshader", CPU: true, Cores: 2, Subgroup: 4, Threads: 256, Shared: 32 << 10, Limits: limits(1<<30, 256, 65535, 1<<30, 1<<35)},
+		{
+			Device: "h100", Extended: true, Cores: 132, Subgroup: 32, Threads: 1024, Shared: 48 << 10, Limits: discrete,
+			Fragments: map[tensor.DType][3]int{tensor.F16: {16, 16, 16}, tensor.BF16: {16, 16, 16}, tensor.I8: {16, 16, 32}},
+		},
+		{
+			Device: "subgroups-of-64", Extended: true, Cores: 48, Subgroup: 64, Threads: 1024, Shared: 64 << 10, Limits: discrete,
+			Fragments: map[tensor.DType][3]int{tensor.F16: {16, 16, 16}, tensor.I8: {16, 16, 16}},
+		},
+		{Device: "subgroups-of-128", Extended: true, Cores: 2, Subgroup: 128, Threads: 1024, Shared: 32 << 10, Limits: limits(1<<30, 64, 65535, 1<<30, 1<<35)},
+		{Device: "minimum-limits", Cores: 12, Subgroup: 16, Threads: 128, Shared: 16 << 10, Limits: limits(128<<20, 256, 65535, 1<<30, 1<<35)},
+	}
+}
