@@ -14,8 +14,8 @@ import (
 // termsInI32 returns how many terms of an integer sum are sure to fit in i32: none if a factor is itself that wide.
 func (p Product) termsInI32(s space.Space) int {
 	largest := 1
-	for i, zero := range []int{p.ZeroA, p.ZeroB} {
-		dtype := s.Operands[A+i].DType
+	for _, factor := range s.Operands[A : B+1] {
+		dtype := factor.DType
 		if dtype == 0 {
 			continue
 		}
@@ -23,7 +23,11 @@ func (p Product) termsInI32(s space.Space) int {
 			return 0
 		}
 		low, high := dtype.Limits()
-		largest *= max(int(high)-zero, zero-int(low))
+		if p.ZeroA != 0 || p.ZeroB != 0 {
+			largest *= int(high - low)
+		} else {
+			largest *= int(max(high, -low))
+		}
 	}
 	return math.MaxInt32 / largest
 }
