@@ -10,7 +10,7 @@ import (
 	"github.com/vktensor/vktensor/vk"
 )
 
-// maxPlans bounds the plan cache, which starts again when full.
+// maxPlans bounds the plan cache, which drops the plan that has gone unused for longest.
 const maxPlans = 4096
 
 // placement is all that a plan may know of where its tensors lie.
@@ -20,9 +20,9 @@ type placement struct {
 }
 
 type planKey struct {
-	work   *launch.Work
-	site   *step // for work that is not Fixed, the recorded step that fixes its layouts
-	target *launch.Target
+	operation *launch.Operation
+	site      *step // for work that is not Fixed, the recorded step that fixes its layouts
+	target    *launch.Target
 	placement
 }
 
@@ -76,28 +76,25 @@ func (key planKey) request(ctx context.Context, views []*view) launch.Request {
 // resolve returns the compiled plan for a key. The caller holds mu, which resolve
 // gives up while it plans and compiles, so that other goroutines' work goes on.
 func (e *Engine) resolve(ctx context.Context, key planKey, views []*view) (*compiled, error) {
-	if c := e.plans[key]; c != nil {
+	if c, ok := e.plans.Get(key); ok {
 		return c, nil
 	}
 	request := key.request(ctx, views)
 	e.stats.Plans++
 	e.mu.Unlock()
-	c, err := e.compile(ctx, key.work, request)
+	c, err := e.compile(ctx, key.operation, request)
 	e.mu.Lock()
 	if e.failure != nil {
 		return nil, e.failure
 	}
-	if err == nil && (key.work.Roles().Fixed || key.site != nil) {
-		if len(e.plans) >= maxPlans {
-			clear(e.plans)
-		}
-		e.plans[key] = c
+	if err == nil && (key.operation.Fixed || key.site != nil) {
+		e.plans.Set(key, c)
 	}
 	return c, err
 }
 
-func (e *Engine) compile(ctx context.Context, work *launch.Work, request launch.Request) (*compiled, error) {
-	plan, err := work.Plan(request)
+func (e *Engine) compile(ctx context.Context, operation *launch.Operation, request launch.Request) (*compiled, error) {
+	plan, err := operation.Plan(request)
 	if err != nil {
 		return nil, public(err)
 	}

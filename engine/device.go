@@ -86,7 +86,7 @@ func targetOf(p *vk.Physical) *launch.Target {
 		Device: p.Name + p.Driver, CPU: p.Kind == "cpu", Subgroup: p.SubgroupSize, Threads: min(p.MaxThreads, p.MaxGroupSize[0]), Shared: p.SharedBytes,
 		Extended: f.Storage8 && f.Storage16 && f.Int8 && f.Int16 && f.Float16 && p.HalfRoundsToEven &&
 			p.FixedSubgroups && p.SubgroupOperations&basicAndShuffle == basicAndShuffle,
-		Fragments: map[tensor.DType][3]int{},
+		Fragments: map[tensor.DType]launch.Fragment{},
 		// Shaders index with signed 32-bit integers; 2^30 leaves room for a grid's spare threads.
 		Limits: launch.Limits{Range: min(p.MaxRange, 1<<31-1<<16), Alignment: p.Alignment, Groups: p.MaxGroups, Index: 1 << 30, Loop: 1 << 30},
 	}
@@ -109,8 +109,8 @@ func targetOf(p *vk.Physical) *launch.Target {
 		dtype, err := tensor.ParseDType(m.Type)
 		// The kernel's tiles are multiples of 16 by 16, and it moves 8 bytes at the least.
 		usable := err == nil && t.Extended && 16%m.M == 0 && 16%m.N == 0 && 32%m.K == 0 && min(m.M, m.N, m.K) >= 8
-		if have := t.Fragments[dtype]; usable && m.M*m.N*m.K > have[0]*have[1]*have[2] {
-			t.Fragments[dtype] = [3]int{m.M, m.N, m.K}
+		if have := t.Fragments[dtype]; usable && m.M*m.N*m.K > have.M*have.N*have.K {
+			t.Fragments[dtype] = launch.Fragment{M: m.M, N: m.N, K: m.K}
 		}
 	}
 	return t

@@ -17,11 +17,11 @@ type Work launch.Work
 // the same bytes. It queues all of the work or, with an error, none of it.
 func (s *Stream) Dispatch(w *Work, tensors ...*Tensor) error {
 	work := (*launch.Work)(w)
-	if work == nil || work.Roles().Name == "" {
+	if work == nil || work.Operation() == nil {
 		return fault.New(ErrArgument, "the work is nil")
 	}
 	if err := s.dispatch(work, tensors); err != nil {
-		return fmt.Errorf("%s: %w", work.Roles().Name, err)
+		return fmt.Errorf("%s: %w", work.Operation().Name, err)
 	}
 	return nil
 }
@@ -33,7 +33,8 @@ func (s *Stream) dispatch(work *launch.Work, tensors []*Tensor) error {
 	if err := s.lock(); err != nil {
 		return err
 	}
-	e, roles := s.engine, work.Roles()
+	e, operation := s.engine, work.Operation()
+	roles := &operation.Roles
 	defer e.mu.Unlock()
 	if err := s.allUsable(tensors); err != nil {
 		return err
@@ -48,11 +49,11 @@ func (s *Stream) dispatch(work *launch.Work, tensors []*Tensor) error {
 			return fault.New(tensor.ErrShape, "cannot write to the broadcast view %v: its elements overlap", t.layout)
 		}
 	}
-	key := planKey{work: work, target: s.target, placement: placementOf(roles, views)}
+	key := planKey{operation: operation, target: s.target, placement: placementOf(roles, views)}
 	if s.settings.PlanOnly {
-		plan, err := work.Plan(key.request(s.ctx, views))
+		plan, err := operation.Plan(key.request(s.ctx, views))
 		if err == nil {
-			s.settings.Observe(plan)
+			s.settings.Observe(plan.Bound(work.Scalars()))
 		}
 		return public(err)
 	}
@@ -61,11 +62,11 @@ func (s *Stream) dispatch(work *launch.Work, tensors []*Tensor) error {
 		return err
 	}
 	if s.recording != nil {
-		return s.record(key, c, tensors)
+		return s.record(key, c, work.Scalars(), tensors)
 	}
 	return s.admit(c.Scratch, tensors, func(scratch []region) error {
 		t := s.startTiming(roles.Name, c.Choice)
-		s.enqueue(c, roles, views, scratch)
+		s.enqueue(c, roles, work.Scalars(), views, scratch)
 		s.endTiming(t)
 		return nil
 	})
@@ -112,10 +113,10 @@ func (s *Stream) admit(scratchBytes []int, tensors []*Tensor, queue func(scratch
 }
 
 // enqueue appends a plan's dispatches to the queue. The caller holds mu, which enqueue keeps.
-func (s *Stream) enqueue(c *compiled, roles *launch.Roles, views []*view, scratch []region) {
+func (s *Stream) enqueue(c *compiled, roles *launch.Roles, scalars *launch.Scalars, views []*view, scratch []region) {
 	e := s.engine
 	if s.settings.Observe != nil {
-		s.settings.Observe(c.Plan)
+		s.settings.Observe(c.Bound(scalars))
 	}
 	replaces := func(i int, v *view) bool {
 		return roles.Replaced>>i&1 != 0 && v.layout.Count()*v.dtype.Size() == v.storage.bytes
@@ -149,7 +150,8 @@ func (s *Stream) enqueue(c *compiled, roles *launch.Roles, views []*view, scratc
 		}
 		e.makeRoom(step.Cost, s.target.Limits.Cost)
 		e.order(touched...)
-		e.open.commands.Dispatch(c.pipelines[i], step.Groups, ranges[:len(step.Bindings)], step.Push, step.Uniform)
+		e.parameters.Bind(step, scalars)
+		e.open.commands.Dispatch(c.pipelines[i], step.Groups, ranges[:len(step.Bindings)], e.parameters.Push, e.parameters.Uniform)
 		e.stats.Dispatches++
 		s.last = e.open.serial
 	}

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/tidwall/tinylru"
+
 	"github.com/vktensor/vktensor/internal/fault"
 	"github.com/vktensor/vktensor/internal/launch"
 	"github.com/vktensor/vktensor/internal/profile"
@@ -33,7 +35,8 @@ type Engine struct {
 	memory, staging pool
 	spare           region // bound wherever a kernel has no tensor
 	pipelines       map[*launch.Kernel]*pipeline
-	plans           map[planKey]*compiled
+	plans           tinylru.LRUG[planKey, *compiled]
+	parameters      launch.Parameters // room for those of the dispatch being queued
 	stats           Stats
 }
 
@@ -53,7 +56,8 @@ type Stats struct {
 
 // Open opens a device. It fails with [ErrNoDevice] if none suits.
 func Open(options ...Option) (*Engine, error) {
-	e := &Engine{pipelines: map[*launch.Kernel]*pipeline{}, plans: map[planKey]*compiled{}}
+	e := &Engine{pipelines: map[*launch.Kernel]*pipeline{}}
+	e.plans.Resize(maxPlans)
 	for _, option := range options {
 		if option != nil {
 			option(&e.settings)
@@ -128,7 +132,8 @@ func (e *Engine) destroy() {
 			p.compiled.Destroy()
 		}
 	}
-	e.pipelines, e.plans = nil, nil
+	e.pipelines = nil
+	e.plans.Clear()
 	if e.spare.block != nil {
 		e.spare.block.buffer.Destroy()
 	}

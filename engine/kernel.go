@@ -60,7 +60,7 @@ func (e *Engine) newKernel(name string, code []byte, constants []Constant) (*Ker
 		}
 		pairs = append(pairs, [2]uint32{c.ID, c.Bits})
 	}
-	k := &Kernel{device: e.device.Physical, kernel: shader.WithConstants(pairs, false)}
+	k := &Kernel{device: e.device.Physical, kernel: shader.WithConstants(pairs)}
 	if err := k.readBindings(); err != nil {
 		return nil, err
 	}

@@ -31,6 +31,7 @@ type captured struct {
 type step struct {
 	key      planKey
 	compiled *compiled
+	scalars  launch.Scalars
 	views    []view // with no storage where the tensor is nil or a parameter
 	sources  []int  // each view's parameter, or -1
 }
@@ -104,12 +105,12 @@ func (s *Stream) beginRecording(p *Program, parameters []*Tensor) ([]*Tensor, er
 }
 
 // record appends a step to the program being recorded. The caller holds mu.
-func (s *Stream) record(key planKey, c *compiled, tensors []*Tensor) error {
+func (s *Stream) record(key planKey, c *compiled, scalars *launch.Scalars, tensors []*Tensor) error {
 	if err := s.allUsable(tensors); err != nil {
 		return err
 	}
-	st := &step{key: key, compiled: c, views: make([]view, len(tensors)), sources: slices.Repeat([]int{-1}, len(tensors))}
-	if !key.work.Roles().Fixed {
+	st := &step{key: key, compiled: c, scalars: *scalars, views: make([]view, len(tensors)), sources: slices.Repeat([]int{-1}, len(tensors))}
+	if !key.operation.Fixed {
 		st.key.site = st
 	}
 	for i, t := range tensors {
@@ -160,7 +161,7 @@ func (p *Program) run(s *Stream, tensors []*Tensor) error {
 	plans := make([]*compiled, len(p.steps))
 	for i, st := range p.steps {
 		views, key := b.bind(p, st, tensors), st.key
-		if plans[i], key.placement = st.compiled, placementOf(key.work.Roles(), views); key != st.key {
+		if plans[i], key.placement = st.compiled, placementOf(&key.operation.Roles, views); key != st.key {
 			var err error
 			if plans[i], err = e.resolve(s.ctx, key, views); err != nil {
 				return err
@@ -183,7 +184,7 @@ func (p *Program) run(s *Stream, tensors []*Tensor) error {
 		}
 		t := s.startTiming("program", "")
 		for i, st := range p.steps {
-			s.enqueue(plans[i], st.key.work.Roles(), b.bind(p, st, tensors), scratch)
+			s.enqueue(plans[i], &st.key.operation.Roles, &st.scalars, b.bind(p, st, tensors), scratch)
 		}
 		s.endTiming(t)
 		runtime.KeepAlive(p)

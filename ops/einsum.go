@@ -6,8 +6,12 @@ import (
 
 	"github.com/vktensor/vktensor/engine"
 	"github.com/vktensor/vktensor/internal/fault"
-	"github.com/vktensor/vktensor/internal/launch"
+	"github.com/vktensor/vktensor/internal/function"
 	"github.com/vktensor/vktensor/internal/plan"
+	"github.com/vktensor/vktensor/internal/plan/elementwise"
+	"github.com/vktensor/vktensor/internal/plan/epilogue"
+	"github.com/vktensor/vktensor/internal/plan/product"
+	"github.com/vktensor/vktensor/internal/plan/scalar"
 	"github.com/vktensor/vktensor/internal/space"
 	"github.com/vktensor/vktensor/tensor"
 )
@@ -22,78 +26,136 @@ import (
 //
 // Options: [Into], [OutType], [FastF32].
 func Einsum(s *engine.Stream, equation string, a, b *engine.Tensor, options ...Option) (*engine.Tensor, error) {
-	c := call{key: key{name: "einsum", equation: equation}}
-	c.set(plan.B, b)
-	return c.run(s, cmp.Or(c.apply(options, outputOptions|optFast), c.require(plan.A, "a", a)), prepareEinsum)
+	c := call{stream: s, name: einsumName}
+	if err := cmp.Or(c.apply(options, outputOptions|optFast), notNil("a", a)); err != nil {
+		return nil, c.fail(err)
+	}
+	p, err := einsumCache.get(einsumKey{
+		equation: equation,
+		a:        c.take(product.A, a),
+		b:        c.take(product.B, b),
+		fast:     c.has(optFast),
+		out:      c.output(0),
+	})
+	if err == nil {
+		c.scalars = p.scalars
+	}
+	return c.run(p, err)
 }
 
-func prepareEinsum(k key) (*prepared, error) {
-	a, b := k.tensors[plan.A], k.tensors[plan.B]
-	shapes := []tensor.Shape{a.layout.Shape()}
-	if b.dtype != 0 {
-		shapes = append(shapes, b.layout.Shape())
-	}
-	inputs, output, err := parseEquation(k.equation, shapes)
-	if err != nil {
-		return nil, err
-	}
-	s, err := k.labelledSpace(inputs, output)
-	if err != nil {
-		return nil, err
-	}
-	shape := make(tensor.Shape, len(output))
-	for axis := range shape {
-		shape[axis] = s.Axes[axis].Size
-	}
-	sums, dtype := len(s.Axes) > len(output), k.sumType()
-	if !sums && b.dtype == 0 {
-		dtype = a.dtype
-	}
-	if err := k.output(shape, dtype); err != nil {
-		return nil, err
-	}
-	k.saturating()
-	s.Operands[plan.Out].DType = k.tensors[plan.Out].dtype
-	for axis := range shape {
-		s.Axes[axis].Strides[plan.Out] = k.tensors[plan.Out].layout.Stride(axis)
-	}
+const einsumName = "einsum"
 
-	if b.dtype != 0 {
-		if err := checkFactorTypes(a.dtype, b.dtype); err != nil {
+type einsumKey struct {
+	equation string
+	a, b     described
+	fast     bool
+	out      output // with no type if that is left to the equation
+}
+
+var einsumCache = newCache[einsumKey]()
+
+func (k einsumKey) inputs() []described {
+	if !k.b.present() {
+		return []described{k.a}
+	}
+	return []described{k.a, k.b}
+}
+
+func (k einsumKey) prepare() (*prepared, error) {
+	s, err := k.labelledSpace()
+	if err != nil {
+		return nil, err
+	}
+	var shape tensor.Shape
+	for _, a := range s.Free().Axes {
+		shape = append(shape, a.Size)
+	}
+	sums := len(s.Axes) > len(shape)
+	k.out.dtype = cmp.Or(k.out.dtype, k.resultType(sums))
+	out, err := k.out.shaped(shape)
+	if err != nil {
+		return nil, err
+	}
+	if k.b.present() {
+		if err := checkFactorTypes(k.a.dtype, k.b.dtype); err != nil {
 			return nil, err
 		}
 	}
-	if sums {
-		return k.finished(plan.Product{Space: s, Alpha: 1, Finish: k.finish, Fast: k.has(optFast)}, s, 1), nil
+	out.place(&s, space.Out)
+	for axis := range shape {
+		s.Axes[axis].Strides[space.Out] = out.layout.Stride(axis)
 	}
-	e := plan.Elementwise{Space: s, Operation: plan.Copy, Scale: 1, Finish: k.finish}
-	if b.dtype != 0 {
-		e.Operation = plan.Mul
+
+	var scalars scalar.Values
+	var inPlace []int
+	if !sums {
+		inPlace = []int{elementwise.A, elementwise.B}
 	}
-	return k.finished(e, s, 1, plan.A, plan.B), nil
+	p := newPrepared(einsumName, k.problem(sums, &scalars), s, out, inPlace...)
+	p.scalars = scalars
+	return p, nil
+}
+
+func (k einsumKey) resultType(sums bool) tensor.DType {
+	switch {
+	case k.b.present():
+		return sumType(tensor.Promote(k.a.dtype, k.b.dtype))
+	case sums:
+		return sumType(k.a.dtype)
+	}
+	return k.a.dtype
+}
+
+// problem returns a product, a sum, a multiply or a copy, and stores its scalars in v.
+func (k einsumKey) problem(sums bool, v *scalar.Values) plan.Problem {
+	finish := new(settings).saturating(k.out.dtype)
+	if !sums {
+		numbers := elementwise.Call{
+			Function: function.Copy, Scale: 1, Finish: finish,
+			Out: k.out.dtype, A: elementwise.Input{DType: k.a.dtype}, B: elementwise.Input{DType: k.b.dtype},
+		}
+		if k.b.present() {
+			numbers.Function = function.Mul
+		}
+		return numbers.Bind(v)
+	}
+	hasFloats := k.a.dtype.IsFloat() || k.b.dtype.IsFloat() || k.out.dtype.IsFloat()
+	affine := epilogue.AffineCall{Alpha: 1, Integers: !hasFloats, Finish: finish}
+	numbers := product.Call{A: product.Factor{DType: k.a.dtype}, B: product.Factor{DType: k.b.dtype}, Epilogue: affine, Fast: k.fast}
+	return numbers.Bind(v)
 }
 
 // labelledSpace returns an axis for each label, the output's first, with the inputs' strides.
-func (k *key) labelledSpace(inputs [][]label, output []label) (space.Space, error) {
-	labels := slices.Clone(output)
-	s := space.Over(slices.Repeat([]int{1}, len(output))...)
-	for i, term := range inputs {
-		slot, l := plan.A+i, k.tensors[plan.A+i].layout
-		s.Operands[slot] = space.Operand{Slot: launch.Slot(slot), DType: k.tensors[slot].dtype}
+func (k einsumKey) labelledSpace() (space.Space, error) {
+	var shapes []tensor.Shape
+	for _, input := range k.inputs() {
+		shapes = append(shapes, input.layout.Shape())
+	}
+	terms, labels, err := parseEquation(k.equation, shapes)
+	if err != nil {
+		return space.Space{}, err
+	}
+	s := space.Over(slices.Repeat([]int{1}, len(labels))...)
+	for i, input := range k.inputs() {
+		operand, term := space.In+i, terms[i]
+		input.place(&s, operand)
 		for axis, name := range term {
 			if !slices.Contains(labels, name) {
-				labels, s.Axes = append(labels, name), append(s.Axes, space.Axis{Size: 1, Inner: true})
+				labels = append(labels, name)
+				s.Axes = append(s.Axes, space.Axis{Size: 1, Inner: true})
 			}
-			a, size := &s.Axes[slices.Index(labels, name)], l.Size(axis)
+			a, size := &s.Axes[slices.Index(labels, name)], shapes[i][axis]
 			// Size 1 broadcasts between operands, but not along a diagonal.
-			if earlier := l.Size(slices.Index(term, name)); earlier != size || a.Size != size && a.Size != 1 && size != 1 {
-				if earlier == size {
-					earlier = a.Size
-				}
-				return s, fault.New(tensor.ErrShape, "sizes differ for %v in %q (%d != %d), at axis %d of operand %d, %v",
-					name, k.equation, earlier, size, axis, i+1, l.Shape())
+			earlier := shapes[i][slices.Index(term, name)]
+			if earlier == size && a.Size != 1 && size != 1 {
+				earlier = a.Size
 			}
-			if a.Strides[slot] += stepOf(l, axis); size != 1 {
+			if earlier != size {
+				return s, fault.New(tensor.ErrShape, "sizes differ for %v in %q (%d != %d), at axis %d of operand %d, %v",
+					name, k.equation, earlier, size, axis, i+1, shapes[i])
+			}
+			a.Strides[operand] += input.step(axis)
+			if size != 1 {
 				a.Size = size
 			}
 		}

@@ -2,132 +2,119 @@ package ops
 
 import (
 	"cmp"
-	"math"
 
 	"github.com/vktensor/vktensor/engine"
 	"github.com/vktensor/vktensor/internal/fault"
-	"github.com/vktensor/vktensor/internal/plan"
+	"github.com/vktensor/vktensor/internal/function"
+	"github.com/vktensor/vktensor/internal/plan/elementwise"
+	"github.com/vktensor/vktensor/internal/plan/scalar"
+	"github.com/vktensor/vktensor/internal/space"
+	"github.com/vktensor/vktensor/internal/table"
 	"github.com/vktensor/vktensor/tensor"
 )
 
-const elementwiseOptions = outputOptions | optActivate | optClamp | optQuantize
-
-// Mul returns convert(round(act(a × b × scale))), with a and b broadcast against each other.
-//
-// The result has the promoted type. With integer operands and output it is exact,
-// from the full-width product, for the scales that [Scale] lists.
-//
-// Options: [Into], [OutType], [Scale], [Round], [Saturate], [Activate], [Clamp], [QuantizeOutput].
-func Mul[A, B Operand](s *engine.Stream, a A, b B, options ...Option) (*engine.Tensor, error) {
-	return binary(s, "mul", plan.Mul, operandOf(a), operandOf(b), options, optScale|optRound|optSaturate)
+// elementwiseKey is that of every function of the table.
+type elementwiseKey struct {
+	name    string
+	formula elementwise.Formula
+	a, b    described
+	out     output
 }
 
-// Add returns a + b. It takes the options of [Mul], except Scale and Round.
-func Add[A, B Operand](s *engine.Stream, a A, b B, options ...Option) (*engine.Tensor, error) {
-	return binary(s, "add", plan.Add, operandOf(a), operandOf(b), options, optSaturate)
-}
+var elementwiseCache = newCache[elementwiseKey]()
 
-// Sub returns a - b. It takes the options of [Add].
-func Sub[A, B Operand](s *engine.Stream, a A, b B, options ...Option) (*engine.Tensor, error) {
-	return binary(s, "sub", plan.Sub, operandOf(a), operandOf(b), options, optSaturate)
-}
-
-// Div returns a / b. With integer operands and output it truncates toward zero,
-// x / 0 is 0, and the lowest value over -1 wraps. It takes the options of [Add], except Saturate.
-func Div[A, B Operand](s *engine.Stream, a A, b B, options ...Option) (*engine.Tensor, error) {
-	return binary(s, "div", plan.Div, operandOf(a), operandOf(b), options, 0)
-}
-
-// Min returns the smaller of a and b, or NaN if either is. It takes the options of [Div].
-func Min[A, B Operand](s *engine.Stream, a A, b B, options ...Option) (*engine.Tensor, error) {
-	return binary(s, "min", plan.Min, operandOf(a), operandOf(b), options, 0)
-}
-
-// Max returns the larger of a and b, or NaN if either is. It takes the options of [Div].
-func Max[A, B Operand](s *engine.Stream, a A, b B, options ...Option) (*engine.Tensor, error) {
-	return binary(s, "max", plan.Max, operandOf(a), operandOf(b), options, 0)
-}
-
-// Copy returns a dense copy of x. With [Into] it copies x, broadcast, to any view,
-// converting as [Cast] does; a scalar x fills the view. Within one type it keeps every bit.
-//
-// Options: [Into], [OutType], [Activate], [Clamp], [QuantizeOutput].
-func Copy[X Operand](s *engine.Stream, x X, options ...Option) (*engine.Tensor, error) {
-	return unary(s, "copy", operandOf(x), options, Option{})
-}
-
-// Cast returns x in another type. Floats round to nearest even. To an integer
-// type, values round half to even and saturate, and NaN becomes 0. It takes the options of [Copy].
-func Cast[X Operand](s *engine.Stream, x X, dtype tensor.DType, options ...Option) (*engine.Tensor, error) {
-	return unary(s, "cast", operandOf(x), options, OutType(dtype))
-}
-
-func unary(s *engine.Stream, name string, x operand, options []Option, last Option) (*engine.Tensor, error) {
-	c := call{key: key{name: name, operation: uint8(plan.Copy)}}
-	err := c.apply(append(options[:len(options):len(options)], last), elementwiseOptions)
-	return c.elementwise(s, err, &x)
-}
-
-func binary(s *engine.Stream, name string, op plan.Operation, a, b operand, options []Option, extra optionSet) (*engine.Tensor, error) {
-	c := call{key: key{name: name, operation: uint8(op)}}
-	err := c.apply(options, elementwiseOptions|extra)
-	if a.form >= wholeScalar && b.form >= wholeScalar {
-		err = fault.New(engine.ErrArgument, "both operands are scalars; one must be a tensor")
+// evaluate queues a function of the table. b is absent if it takes one operand.
+func evaluate(s *engine.Stream, name string, f function.ID, a, b operand, options []Option) (*engine.Tensor, error) {
+	c, row := call{stream: s, name: name}, function.Row(f)
+	if a.isScalar() && b.isScalar() {
+		return nil, c.fail(fault.New(engine.ErrArgument, "both operands are scalars; one must be a tensor"))
 	}
-	return c.elementwise(s, err, &a, &b)
-}
-
-func (c *call) elementwise(s *engine.Stream, err error, inputs ...*operand) (*engine.Tensor, error) {
-	for i, o := range inputs {
-		err = cmp.Or(err, c.take(plan.A+i, o))
-	}
-	if err != nil || inputs[0].Scales == nil && inputs[len(inputs)-1].Scales == nil {
-		return c.run(s, err, prepareElementwise)
-	}
-	// The kernel has two inputs, so scales for each channel are applied first.
-	p, err := c.prepare(prepareElementwise)
-	if err != nil {
+	if err := cmp.Or(c.apply(options, optionsOf(row)), a.check("a"), b.check("b")); err != nil {
 		return nil, c.fail(err)
 	}
-	c.outType = p.out.dtype
-	for i, o := range inputs {
-		if o.Scales != nil {
-			if err := o.dequantize(s); err != nil {
-				return nil, c.fail(err)
-			}
-			defer o.Tensor.Release()
-			c.set(plan.A+i, o.Tensor)
-			c.forms[i], c.quantizations[i] = plain, plan.Quantization{}
-		}
+	dtype := promoted(&a, &b)
+	if !row.HasIntegerForm() {
+		dtype = realType(dtype)
 	}
-	return c.run(s, nil, prepareElementwise)
+	if value := scalarOf(&a, &b); !dtype.IsFloat() && !scalar.FitsI32(value) {
+		return nil, c.fail(fault.New(tensor.ErrType, "the scalar %.0f does not fit in i32", value))
+	}
+	out := c.outputOf(&a, &b, dtype)
+	if wraps := row.Overflow == table.WrapsByDefault || row.Overflow == table.WrapsFromIntegers && !dtype.IsFloat(); !wraps {
+		c.finish = c.saturating(out.dtype)
+	}
+
+	// The kernel has two inputs, so scales for each channel are applied first.
+	for _, o := range []*operand{&a, &b} {
+		if o.Scales == nil {
+			continue
+		}
+		if err := c.valid(c.elementwise(f, &a, &b, out)); err != nil {
+			return nil, err
+		}
+		if err := o.dequantize(s); err != nil {
+			return nil, c.fail(err)
+		}
+		defer o.Tensor.Release()
+	}
+	return c.run(c.elementwise(f, &a, &b, out))
 }
 
-func prepareElementwise(k key) (*prepared, error) {
-	a, b := k.tensors[plan.A], k.tensors[plan.B]
-	shape, err := tensor.Broadcast(a.layout.Shape(), b.layout.Shape())
+func optionsOf(f *table.Function) optionSet {
+	allowed := outputOptions | finishOptions
+	if f.Overflow == table.WrapsByDefault {
+		allowed |= optSaturate
+	}
+	if f.Scaled {
+		allowed |= optScale | optRound
+	}
+	return allowed
+}
+
+// scalarOf returns the value of the operand that is a scalar, or 0.
+func scalarOf(a, b *operand) float64 {
+	if a.isScalar() {
+		return a.value
+	}
+	return b.value
+}
+
+func (c *call) elementwise(f function.ID, a, b *operand, out output) (*prepared, error) {
+	numbers := elementwise.Call{
+		Function:   f,
+		Out:        out.dtype,
+		A:          elementwise.Input{DType: a.Tensor.DType(), Quantization: a.quantization()},
+		B:          elementwise.Input{DType: b.Tensor.DType(), Quantization: b.quantization()},
+		Scalar:     scalarOf(a, b),
+		RealScalar: a.form == realScalar || b.form == realScalar,
+		Scale:      c.multiplier,
+		Finish:     c.finish,
+	}
+	return elementwiseCache.get(elementwiseKey{
+		name:    c.name,
+		formula: numbers.Bind(&c.scalars),
+		a:       c.take(elementwise.A, a.Tensor),
+		b:       c.take(elementwise.B, b.Tensor),
+		out:     out,
+	})
+}
+
+func (k elementwiseKey) prepare() (*prepared, error) {
+	shape, err := tensor.Broadcast(k.a.layout.Shape(), k.b.layout.Shape())
 	if err != nil {
 		return nil, err
 	}
 	// As in NumPy, the inputs may broadcast further, to fill the output.
-	if wider, err := tensor.Broadcast(shape, k.tensors[plan.Out].layout.Shape()); err == nil {
+	if wider, err := tensor.Broadcast(shape, k.out.layout.Shape()); err == nil {
 		shape = wider
 	}
-	if err := k.output(shape, k.promoted()); err != nil {
+	out, err := k.out.shaped(shape)
+	if err != nil {
 		return nil, err
 	}
-	e := plan.Elementwise{
-		Operation: plan.Operation(k.operation), Scale: k.multiplier, Scalar: math.Float64frombits(k.scalar),
-		RealScalar: max(k.forms[0], k.forms[1]) == realScalar, QA: k.quantizations[0], QB: k.quantizations[1],
-	}
-	if !e.RealScalar && (e.Scalar < math.MinInt32 || e.Scalar > math.MaxInt32) && !k.promoted().IsFloat() {
-		return nil, fault.New(tensor.ErrType, "the scalar %.0f does not fit in i32", e.Scalar)
-	}
-	// Operations with no overflow mode convert as a cast does, but integer division wraps.
-	wraps := e.Operation == plan.Mul || e.Operation == plan.Add || e.Operation == plan.Sub || e.Operation == plan.Div && !k.promoted().IsFloat()
-	if !wraps {
-		k.saturating()
-	}
-	e.Space, e.Finish = k.over(shape, plan.Out, plan.A, plan.B), k.finish
-	return k.finished(e, e.Space, 1, plan.A, plan.B), nil
+	s := space.Over(shape...)
+	out.broadcast(&s, elementwise.Out)
+	k.a.broadcast(&s, elementwise.A)
+	k.b.broadcast(&s, elementwise.B)
+	return newPrepared(k.name, k.formula, s, out, elementwise.A, elementwise.B), nil
 }

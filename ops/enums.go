@@ -1,6 +1,11 @@
 package ops
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/vktensor/vktensor/internal/function"
+	"github.com/vktensor/vktensor/internal/plan/epilogue"
+)
 
 // Rounding is a way to take a real value to an integer.
 type Rounding uint8
@@ -12,12 +17,19 @@ const (
 	TowardZero                 // truncate
 )
 
-var roundingNames = map[Rounding]string{HalfEven: "HalfEven", HalfUp: "HalfUp", TowardZero: "TowardZero"}
+var roundings = map[Rounding]struct {
+	name    string
+	planned epilogue.Rounding
+}{
+	HalfEven:   {"HalfEven", epilogue.HalfEven},
+	HalfUp:     {"HalfUp", epilogue.HalfUp},
+	TowardZero: {"TowardZero", epilogue.TowardZero},
+}
 
 // String returns the constant's name.
 func (r Rounding) String() string {
-	if name, ok := roundingNames[r]; ok {
-		return name
+	if known, ok := roundings[r]; ok {
+		return known.name
 	}
 	return fmt.Sprintf("Rounding(%d)", uint8(r))
 }
@@ -35,12 +47,22 @@ const (
 	GELU                          // x · (1 + erf(x/√2)) / 2
 )
 
-var activationNames = map[Activation]string{ReLU: "ReLU", ReLU6: "ReLU6", Sigmoid: "Sigmoid", Tanh: "Tanh", SiLU: "SiLU", GELU: "GELU"}
+var activations = map[Activation]struct {
+	name    string
+	planned function.ID
+}{
+	ReLU:    {"ReLU", function.Relu},
+	ReLU6:   {"ReLU6", function.Copy}, // and a clamp
+	Sigmoid: {"Sigmoid", function.Sigmoid},
+	Tanh:    {"Tanh", function.Tanh},
+	SiLU:    {"SiLU", function.Silu},
+	GELU:    {"GELU", function.Gelu},
+}
 
 // String returns the constant's name.
 func (f Activation) String() string {
-	if name, ok := activationNames[f]; ok {
-		return name
+	if known, ok := activations[f]; ok {
+		return known.name
 	}
 	return fmt.Sprintf("Activation(%d)", uint8(f))
 }

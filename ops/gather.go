@@ -6,7 +6,7 @@ import (
 
 	"github.com/vktensor/vktensor/engine"
 	"github.com/vktensor/vktensor/internal/fault"
-	"github.com/vktensor/vktensor/internal/plan"
+	"github.com/vktensor/vktensor/internal/plan/gather"
 	"github.com/vktensor/vktensor/internal/space"
 	"github.com/vktensor/vktensor/tensor"
 )
@@ -17,43 +17,67 @@ import (
 //
 // Options: [Into], which must have x's type, and [FromEnd].
 func Gather(s *engine.Stream, x, indices *engine.Tensor, axis int, options ...Option) (*engine.Tensor, error) {
-	c := call{key: key{name: "gather", number: axis}}
-	return c.run(s, cmp.Or(c.begin(x, options, optInto|optFromEnd), c.require(plan.Indices, "indices", indices)), prepareGather)
+	c := call{stream: s, name: gatherName}
+	if err := cmp.Or(c.apply(options, optInto|optFromEnd), notNil("x", x), notNil("indices", indices)); err != nil {
+		return nil, c.fail(err)
+	}
+	return c.run(gatherCache.get(gatherKey{
+		x:       c.take(gather.Table, x),
+		indices: c.take(gather.Indices, indices),
+		axis:    axis,
+		fromEnd: c.has(optFromEnd),
+		out:     c.output(x.DType()),
+	}))
 }
 
-func prepareGather(k key) (*prepared, error) {
-	x, indices := k.tensors[plan.Table], k.tensors[plan.Indices]
-	axis, err := x.layout.Axis(k.number)
+const gatherName = "gather"
+
+type gatherKey struct {
+	x, indices described
+	axis       int
+	fromEnd    bool
+	out        output
+}
+
+var gatherCache = newCache[gatherKey]()
+
+func (k gatherKey) prepare() (*prepared, error) {
+	x, indices := k.x.layout, k.indices.layout
+	axis, err := x.Axis(k.axis)
 	if err != nil {
 		return nil, err
 	}
-	if indices.dtype.IsFloat() {
-		return nil, fault.New(tensor.ErrType, "the indices are %v, not integers", indices.dtype)
+	if k.indices.dtype.IsFloat() {
+		return nil, fault.New(tensor.ErrType, "the indices are %v, not integers", k.indices.dtype)
 	}
-	if size := x.layout.Size(axis); k.has(optFromEnd) && size > plan.MaxFromEnd {
-		return nil, fault.New(engine.ErrLimit, "axis %d has size %d; the most for FromEnd is %d", axis, size, plan.MaxFromEnd)
+	if k.fromEnd && x.Size(axis) > gather.MaxFromEnd {
+		return nil, fault.New(engine.ErrLimit, "axis %d has size %d; the most for FromEnd is %d", axis, x.Size(axis), gather.MaxFromEnd)
 	}
-	shape := slices.Replace(x.layout.Shape(), axis, axis+1, indices.layout.Shape()...)
-	if err := k.output(shape, x.dtype); err != nil {
+	shape := slices.Replace(x.Shape(), axis, axis+1, indices.Shape()...)
+	out, err := k.out.shaped(shape)
+	if err != nil {
 		return nil, err
 	}
-	if out := k.tensors[plan.Out].dtype; out != x.dtype {
-		return nil, fault.New(tensor.ErrType, "x is %v, but the output is %v", x.dtype, out)
+	if out.dtype != k.x.dtype {
+		return nil, fault.New(tensor.ErrType, "x is %v, but the output is %v", k.x.dtype, out.dtype)
 	}
-	s := k.over(shape, plan.Out)
-	s.Operands[plan.Table], s.Operands[plan.Indices] = space.Operand{Slot: plan.Table, DType: x.dtype}, space.Operand{Slot: plan.Indices, DType: indices.dtype}
+
+	s := space.Over(shape...)
+	out.broadcast(&s, gather.Out)
+	k.x.place(&s, gather.Table)
+	k.indices.place(&s, gather.Indices)
 	for i := range s.Axes {
 		switch strides := &s.Axes[i].Strides; {
 		case i < axis:
-			strides[plan.Table] = x.layout.Stride(i)
-		case i < axis+indices.layout.Rank():
-			strides[plan.Indices] = indices.layout.Stride(i - axis)
+			strides[gather.Table] = x.Stride(i)
+		case i < axis+indices.Rank():
+			strides[gather.Indices] = indices.Stride(i - axis)
 		default:
-			strides[plan.Table] = x.layout.Stride(i - len(shape))
+			strides[gather.Table] = x.Stride(i - len(shape))
 		}
 	}
-	entries := space.Axis{Size: x.layout.Size(axis), Inner: true}
-	entries.Strides[plan.Table] = x.layout.Stride(axis)
+	entries := space.Axis{Size: x.Size(axis), Inner: true}
+	entries.Strides[gather.Table] = x.Stride(axis)
 	s.Axes = append(s.Axes, entries)
-	return k.finished(plan.Gather{Space: s, FromEnd: k.has(optFromEnd)}, s, 1), nil
+	return newPrepared(gatherName, gather.Gather{FromEnd: k.fromEnd}, s, out), nil
 }

@@ -1,12 +1,9 @@
 package ops
 
 import (
-	"cmp"
-	"math"
-
 	"github.com/vktensor/vktensor/engine"
 	"github.com/vktensor/vktensor/internal/fault"
-	"github.com/vktensor/vktensor/internal/plan"
+	"github.com/vktensor/vktensor/internal/plan/epilogue"
 	"github.com/vktensor/vktensor/tensor"
 )
 
@@ -30,7 +27,7 @@ type Operand interface {
 	Factor | float64 | float32 | int
 }
 
-// operand is any Operand.
+// operand is any Operand. The zero value is none.
 type operand struct {
 	Quantized
 	form  form
@@ -40,7 +37,8 @@ type operand struct {
 type form uint8
 
 const (
-	plain form = iota
+	absent form = iota
+	plain
 	quantized
 	wholeScalar
 	realScalar
@@ -49,9 +47,9 @@ const (
 func operandOf[T Operand](x T) operand {
 	switch x := any(&x).(type) {
 	case **engine.Tensor:
-		return operand{Quantized: Quantized{Tensor: *x}}
+		return plainOperand(*x)
 	case *Quantized:
-		return operand{Quantized: *x, form: quantized}
+		return operand{form: quantized, Quantized: *x}
 	case *float64:
 		return operand{form: realScalar, value: *x}
 	case *float32:
@@ -62,32 +60,53 @@ func operandOf[T Operand](x T) operand {
 	return operand{}
 }
 
-// take checks an operand, and makes it the call's A or B.
-func (c *call) take(slot int, o *operand) error {
-	name := "ab"[slot-plan.A : slot-plan.A+1]
-	if c.forms[slot-plan.A] = o.form; o.form >= wholeScalar {
-		c.scalar = math.Float64bits(o.value)
-		return nil
-	}
-	if err := c.require(slot, name, o.Tensor); err != nil || o.form == plain {
-		return err
-	}
-	q := plan.Quantization{Scale: o.Scale, Zero: o.Zero}
-	if o.Scales != nil {
-		q.Scale = cmp.Or(q.Scale, 1)
-		if !o.Scales.DType().IsFloat() {
-			return fault.New(tensor.ErrType, "the scales of %s are %v, not floats", name, o.Scales.DType())
-		}
-		if _, err := o.Scales.Layout().Broadcast(o.Tensor.Shape()...); err != nil {
-			return fault.New(tensor.ErrShape, "the scales of %s: %v", name, err)
-		}
-	}
-	c.quantizations[slot-plan.A] = q
-	return checkQuantization(name, o.Tensor.DType(), q)
+func plainOperand(t *engine.Tensor) operand {
+	return operand{form: plain, Quantized: Quantized{Tensor: t}}
 }
 
-func checkQuantization(name string, dtype tensor.DType, q plan.Quantization) error {
-	switch low, high := dtype.Limits(); {
+func (o *operand) isScalar() bool { return o.form == wholeScalar || o.form == realScalar }
+
+// quantization returns the zero value unless the operand is quantised.
+func (o *operand) quantization() epilogue.Quantization {
+	q := epilogue.Quantization{Scale: o.Scale, Zero: o.Zero}
+	if o.Scales != nil {
+		q.Scale = q.Factor()
+	}
+	return q
+}
+
+func (o *operand) check(name string) error {
+	if o.form == absent || o.isScalar() {
+		return nil
+	}
+	if err := notNil(name, o.Tensor); err != nil {
+		return err
+	}
+	if o.form == plain {
+		return nil
+	}
+	if err := o.checkScales(name); err != nil {
+		return err
+	}
+	return checkQuantization(name, o.Tensor.DType(), o.quantization())
+}
+
+func (o *operand) checkScales(name string) error {
+	if o.Scales == nil {
+		return nil
+	}
+	if !o.Scales.DType().IsFloat() {
+		return fault.New(tensor.ErrType, "the scales of %s are %v, not floats", name, o.Scales.DType())
+	}
+	if _, err := o.Scales.Layout().Broadcast(o.Tensor.Shape()...); err != nil {
+		return fault.New(tensor.ErrShape, "the scales of %s: %v", name, err)
+	}
+	return nil
+}
+
+func checkQuantization(name string, dtype tensor.DType, q epilogue.Quantization) error {
+	low, high := dtype.Limits()
+	switch {
 	case dtype.IsFloat() || dtype == tensor.I32:
 		return fault.New(tensor.ErrType, "%s is %v, but a quantised tensor must be u8, i8 or i16", name, dtype)
 	case !isScale(q.Scale):
@@ -100,30 +119,48 @@ func checkQuantization(name string, dtype tensor.DType, q plan.Quantization) err
 
 // dequantize replaces an operand that has Scales by an f32 tensor, which the caller must release.
 func (o *operand) dequantize(s *engine.Stream) error {
-	q := Quantized{Tensor: o.Tensor, Scale: cmp.Or(o.Scale, 1), Zero: o.Zero}
+	q := Quantized{Tensor: o.Tensor, Scale: o.quantization().Scale, Zero: o.Zero}
 	values, err := Mul(s, q, o.Scales, OutType(tensor.F32))
 	if err == nil {
-		*o = operand{Quantized: Quantized{Tensor: values}}
+		*o = plainOperand(values)
 	}
 	return err
 }
 
-// promoted returns the type of a result of A and B. A quantised operand counts as a
-// real number of no particular width: it takes a float partner's type, and is otherwise f32.
-func (k *key) promoted() tensor.DType {
+// promoted returns the type of a result of a and b. A quantised operand or a float scalar counts as
+// a real number of no particular width: it takes a float partner's type, and is otherwise f32.
+func promoted(a, b *operand) tensor.DType {
 	var dtype tensor.DType
-	isReal := false
-	for i, f := range k.forms {
-		own := k.tensors[plan.A+i].dtype
-		if isReal = isReal || f == quantized || f == realScalar; f == plain && own != 0 {
-			dtype = tensor.Promote(cmp.Or(dtype, own), own)
-		}
-	}
 	switch {
-	case isReal && !dtype.IsFloat():
-		return tensor.F32
-	case dtype == 0:
-		return tensor.I32
+	case a.form == plain && b.form == plain:
+		return tensor.Promote(a.Tensor.DType(), b.Tensor.DType())
+	case a.form == plain:
+		dtype = a.Tensor.DType()
+	case b.form == plain:
+		dtype = b.Tensor.DType()
+	default:
+		dtype = tensor.I32
+	}
+	if a.isReal() || b.isReal() {
+		return realType(dtype)
 	}
 	return dtype
+}
+
+func (o *operand) isReal() bool { return o.form == quantized || o.form == realScalar }
+
+// realType returns the type of a real result of operands of this type.
+func realType(dtype tensor.DType) tensor.DType {
+	if dtype.IsFloat() {
+		return dtype
+	}
+	return tensor.F32
+}
+
+// sumType returns the type of a sum of terms of this type.
+func sumType(dtype tensor.DType) tensor.DType {
+	if dtype.IsFloat() {
+		return dtype
+	}
+	return tensor.I32
 }

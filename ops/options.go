@@ -1,8 +1,6 @@
 package ops
 
 import (
-	"math/bits"
-
 	"github.com/vktensor/vktensor/engine"
 	"github.com/vktensor/vktensor/tensor"
 )
@@ -38,15 +36,21 @@ const (
 	optFromEnd
 
 	outputOptions = optInto | optOutType
+	finishOptions = optActivate | optClamp | optQuantize
 )
 
-var optionNames = []string{
-	"Into", "OutType", "Scale", "Round", "Saturate", "Activate", "Clamp", "QuantizeOutput",
-	"TransposeA", "TransposeB", "Alpha", "AddC", "FastF32", "KeepAxes", "Epsilon", "FromEnd",
+var optionNames = map[optionSet]string{
+	optInto: "Into", optOutType: "OutType", optScale: "Scale", optRound: "Round", optSaturate: "Saturate",
+	optActivate: "Activate", optClamp: "Clamp", optQuantize: "QuantizeOutput",
+	optTransposeA: "TransposeA", optTransposeB: "TransposeB", optAlpha: "Alpha", optAddC: "AddC", optFast: "FastF32",
+	optKeepAxes: "KeepAxes", optEpsilon: "Epsilon", optFromEnd: "FromEnd",
 }
 
-// String names the first option in the set.
-func (s optionSet) String() string { return optionNames[bits.TrailingZeros32(uint32(s))] }
+// String names one of the options in the set.
+func (s optionSet) String() string {
+	lowest := s & -s
+	return optionNames[lowest]
+}
 
 // Into writes the result to an existing view, in that view's type, and returns it.
 func Into(out *engine.Tensor) Option { return Option{kind: optInto, tensor: out} }

@@ -5,7 +5,8 @@ import (
 
 	"github.com/vktensor/vktensor/engine"
 	"github.com/vktensor/vktensor/internal/fault"
-	"github.com/vktensor/vktensor/internal/plan"
+	"github.com/vktensor/vktensor/internal/plan/reduction"
+	"github.com/vktensor/vktensor/internal/space"
 	"github.com/vktensor/vktensor/tensor"
 )
 
@@ -15,8 +16,11 @@ import (
 //
 // Options: [Into], [OutType].
 func Softmax(s *engine.Stream, x *engine.Tensor, axis int, options ...Option) (*engine.Tensor, error) {
-	c := call{key: key{name: "softmax", operation: uint8(plan.Softmax), number: axis}}
-	return c.run(s, c.begin(x, options, outputOptions), prepareRows)
+	c := call{stream: s, name: "softmax"}
+	if err := c.apply(options, outputOptions); err != nil {
+		return nil, c.fail(err)
+	}
+	return c.rows(reduction.Softmax, axis, x, nil, nil)
 }
 
 // LayerNorm returns (x - mean) / √(variance + ε) × gain + bias along the last axis of
@@ -25,42 +29,74 @@ func Softmax(s *engine.Stream, x *engine.Tensor, axis int, options ...Option) (*
 //
 // Options: [Into], [OutType], [Epsilon].
 func LayerNorm(s *engine.Stream, x, gain, bias *engine.Tensor, options ...Option) (*engine.Tensor, error) {
-	return norm(s, "layernorm", plan.LayerNorm, x, gain, bias, options)
+	return norm(s, "layernorm", reduction.LayerNorm, x, gain, bias, options)
 }
 
 // RMSNorm returns x / √(mean(x²) + ε) × gain along the last axis of a float tensor.
 // gain broadcasts to x, and may be nil. It takes the options of [LayerNorm].
 func RMSNorm(s *engine.Stream, x, gain *engine.Tensor, options ...Option) (*engine.Tensor, error) {
-	return norm(s, "rmsnorm", plan.RMSNorm, x, gain, nil, options)
+	return norm(s, "rmsnorm", reduction.RMSNorm, x, gain, nil, options)
 }
 
-func norm(s *engine.Stream, name string, op plan.RowOperation, x, gain, bias *engine.Tensor, options []Option) (*engine.Tensor, error) {
-	c := call{key: key{name: name, operation: uint8(op), number: -1}}
-	c.set(plan.Gain, gain)
-	c.set(plan.Bias, bias)
-	return c.run(s, c.begin(x, options, outputOptions|optEpsilon), prepareRows)
+func norm(s *engine.Stream, name string, op reduction.RowOperation, x, gain, bias *engine.Tensor, options []Option) (*engine.Tensor, error) {
+	const lastAxis = -1
+	c := call{stream: s, name: name}
+	if err := c.apply(options, outputOptions|optEpsilon); err != nil {
+		return nil, c.fail(err)
+	}
+	return c.rows(op, lastAxis, x, gain, bias)
 }
 
-func prepareRows(k key) (*prepared, error) {
-	x := k.tensors[plan.A]
-	axis, err := x.layout.Axis(k.number)
+type rowsKey struct {
+	name          string
+	operation     reduction.RowOperation
+	axis          int
+	x, gain, bias described
+	out           output
+}
+
+var rowsCache = newCache[rowsKey]()
+
+func (c *call) rows(op reduction.RowOperation, axis int, x, gain, bias *engine.Tensor) (*engine.Tensor, error) {
+	if err := notNil("x", x); err != nil {
+		return nil, c.fail(err)
+	}
+	reduction.BindEpsilon(&c.scalars, c.epsilon)
+	return c.run(rowsCache.get(rowsKey{
+		name:      c.name,
+		operation: op,
+		axis:      axis,
+		x:         c.take(reduction.X, x),
+		gain:      c.take(reduction.Gain, gain),
+		bias:      c.take(reduction.Bias, bias),
+		out:       c.output(x.DType()),
+	}))
+}
+
+func (k rowsKey) prepare() (*prepared, error) {
+	axis, err := k.x.layout.Axis(k.axis)
 	if err != nil {
 		return nil, err
 	}
-	shape := x.layout.Shape()
-	if err := k.output(shape, x.dtype); err != nil {
+	shape := k.x.layout.Shape()
+	out, err := k.out.shaped(shape)
+	if err != nil {
 		return nil, err
 	}
-	for _, slot := range []int{plan.A, plan.Gain, plan.Bias, plan.Out} {
-		t, name := k.tensors[slot], []string{plan.Out: "the output", plan.A: "x", plan.Gain: "gain", plan.Bias: "bias"}[slot]
-		if t.dtype != 0 && !t.dtype.IsFloat() {
-			return nil, fault.New(tensor.ErrType, "%s is %v; it must be f32, f16 or bf16", name, t.dtype)
+	s := space.Over(shape...)
+	for _, t := range []struct {
+		described
+		name    string
+		operand int
+	}{{k.x, "x", reduction.X}, {k.gain, "gain", reduction.Gain}, {k.bias, "bias", reduction.Bias}, {out, "the output", reduction.Out}} {
+		if t.present() && !t.dtype.IsFloat() {
+			return nil, fault.New(tensor.ErrType, "%s is %v; it must be f32, f16 or bf16", t.name, t.dtype)
 		}
 		if _, err := t.layout.Broadcast(shape...); err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
+			return nil, fmt.Errorf("%s: %w", t.name, err)
 		}
+		t.broadcast(&s, t.operand)
 	}
-	s := k.over(shape, plan.Out, plan.A, plan.Gain, plan.Bias)
 	s.Axes[axis].Inner = true
-	return k.finished(plan.Rows{Space: s, Operation: plan.RowOperation(k.operation), Epsilon: k.epsilon}, s, 1, plan.A), nil
+	return newPrepared(k.name, reduction.Rows{Operation: k.operation}, s, out, reduction.X), nil
 }

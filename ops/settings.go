@@ -1,29 +1,33 @@
 package ops
 
 import (
-	"math"
+	"cmp"
 
+	"github.com/vktensor/vktensor/engine"
 	"github.com/vktensor/vktensor/internal/fault"
-	"github.com/vktensor/vktensor/internal/plan"
+	"github.com/vktensor/vktensor/internal/plan/epilogue"
 	"github.com/vktensor/vktensor/tensor"
 )
 
-// settings is what a call's options said, without their tensors, so that it can be part of a key.
+// settings is what a call's options said.
 type settings struct {
 	given      optionSet
+	into       *engine.Tensor
 	outType    tensor.DType
 	multiplier float64 // Scale or Alpha
+	addend     *engine.Tensor
 	beta       float64
 	epsilon    float64
-	finish     plan.Finish
+	finish     epilogue.FinishCall
 }
+
+const defaultEpsilon = 1e-5
 
 func (s *settings) has(kind optionSet) bool { return s.given&kind != 0 }
 
-// apply notes the options in c, and refuses any that are not allowed.
-func (c *call) apply(options []Option, allowed optionSet) error {
-	s := &c.settings
-	s.multiplier, s.epsilon = 1, 1e-5
+// apply notes the options, and refuses any that are not allowed.
+func (s *settings) apply(options []Option, allowed optionSet) error {
+	s.multiplier, s.epsilon = 1, defaultEpsilon
 	var activation Activation
 	for i := range options {
 		o := &options[i]
@@ -36,39 +40,38 @@ func (c *call) apply(options []Option, allowed optionSet) error {
 		s.given |= o.kind
 		switch o.kind {
 		case optInto:
-			c.set(plan.Out, o.tensor)
+			s.into = o.tensor
 		case optOutType:
 			s.outType = tensor.DType(o.n)
 		case optScale, optAlpha:
 			s.multiplier = o.x
 		case optRound:
-			s.finish.Rounding = plan.Rounding(o.n)
+			s.finish.Rounding = roundings[Rounding(o.n)].planned
 		case optSaturate:
-			s.finish.Saturate = true
+			s.finish.Saturates = true
 		case optActivate:
 			activation = Activation(o.n)
 		case optClamp:
 			s.finish.Clamps, s.finish.Low, s.finish.High = true, o.x, o.y
 		case optQuantize:
-			s.finish.Quantize = plan.Quantization{Scale: o.x, Zero: o.n}
+			s.finish.Quantizes, s.finish.Saturates = true, true
+			s.finish.Output = epilogue.Quantization{Scale: o.x, Zero: o.n}
 		case optAddC:
-			c.set(plan.C, o.tensor)
-			s.beta = o.x
+			s.addend, s.beta = o.tensor, o.x
 		case optEpsilon:
 			s.epsilon = o.x
 		}
 	}
-	s.activate(activation)
+	if s.has(optActivate) {
+		s.activate(activation)
+	}
 	return nil
 }
-
-// plannedActivations has Identity for no activation, and for ReLU6.
-var plannedActivations = [...]plan.Activation{ReLU: plan.ReLU, Sigmoid: plan.Sigmoid, Tanh: plan.Tanh, SiLU: plan.SiLU, GELU: plan.GELU}
 
 // activate puts an activation before the clamp, if there is one.
 func (s *settings) activate(activation Activation) {
 	f := &s.finish
-	f.Activation = plannedActivations[activation]
+	f.Activation = activations[activation].planned
 	if activation != ReLU6 {
 		return
 	}
@@ -80,55 +83,41 @@ func (s *settings) activate(activation Activation) {
 	f.Clamps, f.Low, f.High = true, low, high
 }
 
-// check refuses a value that the option cannot take.
-func (o *Option) check() error {
-	const f32Range = "within f32's range, ±3.4e38"
-	refuse := func(format string, args ...any) error {
-		return fault.New(ErrOption, "the option "+o.kind.String()+" was given "+format, args...)
+// output returns the result's description, given the type that it has unless an option says otherwise.
+func (s *settings) output(usual tensor.DType) output {
+	if s.into != nil {
+		return output{describe(s.into), true}
 	}
-	switch o.kind {
-	case optInto, optAddC:
-		if o.tensor.DType() == 0 {
-			return refuse("a nil tensor")
-		}
-		if !fitsF32(o.x) {
-			return refuse("the beta %g; it must be %s", o.x, f32Range)
-		}
-	case optOutType:
-		if dtype := tensor.DType(o.n); !dtype.Valid() {
-			return refuse("%v; it takes F32, F16, BF16, I32, I16, I8 or U8", dtype)
-		}
-	case optScale, optAlpha:
-		if !fitsF32(o.x) {
-			return refuse("%g; it must be %s", o.x, f32Range)
-		}
-	case optRound:
-		if mode := Rounding(o.n); roundingNames[mode] == "" {
-			return refuse("%v; it takes HalfEven, HalfUp or TowardZero", mode)
-		}
-	case optActivate:
-		if f := Activation(o.n); activationNames[f] == "" {
-			return refuse("%v; it takes ReLU, ReLU6, Sigmoid, Tanh, SiLU or GELU", f)
-		}
-	case optClamp:
-		if math.IsNaN(o.x) || math.IsNaN(o.y) || o.x > o.y {
-			return refuse("the bounds %g and %g; the first must be at most the second, and neither NaN", o.x, o.y)
-		}
-	case optQuantize:
-		if !isScale(o.x) {
-			return refuse("the scale %g; it must be %s", o.x, scaleRange)
-		}
-	case optEpsilon:
-		if !fitsF32(o.x) || o.x < 0 {
-			return refuse("%g; it must be from 0 to 3.4e38", o.x)
-		}
+	return output{described: described{dtype: cmp.Or(s.outType, usual)}}
+}
+
+// outputOf is output for operands that may be quantised. A quantised output takes the first tensor's type.
+func (s *settings) outputOf(a, b *operand, usual tensor.DType) output {
+	if s.has(optQuantize) {
+		usual = cmp.Or(a.Tensor.DType(), b.Tensor.DType())
+	}
+	return s.output(usual)
+}
+
+// checkOutput refuses the options that do not suit the output's type.
+func (s *settings) checkOutput(dtype tensor.DType) error {
+	integerOnly := s.given & (optRound | optSaturate)
+	switch {
+	case s.has(optOutType) && s.outType != dtype:
+		return fault.New(tensor.ErrType, "OutType is %v, but the output is %v", s.outType, dtype)
+	case s.has(optQuantize) && s.finish.Rounding != epilogue.HalfEven:
+		return fault.New(ErrOption, "the option Round does not apply: a quantised output rounds half to even")
+	case s.has(optQuantize):
+		return checkQuantization("the output", dtype, s.finish.Output)
+	case integerOnly != 0 && dtype.IsFloat():
+		return fault.New(ErrOption, "the option %v does not apply to an output of %v", integerOnly, dtype)
 	}
 	return nil
 }
 
-func fitsF32(x float64) bool { return math.Abs(x) <= math.MaxFloat32 }
-
-// isScale reports whether x and its reciprocal are both positive, normal f32 values.
-func isScale(x float64) bool { return x >= 0x1p-126 && x <= 0x1p126 }
-
-const scaleRange = "positive, from 1.2e-38 to 8.5e37"
+// saturating returns the finish in which an integer output converts as a cast does.
+func (s *settings) saturating(out tensor.DType) epilogue.FinishCall {
+	f := s.finish
+	f.Saturates = !out.IsFloat()
+	return f
+}

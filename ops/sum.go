@@ -1,9 +1,14 @@
 package ops
 
 import (
+	"cmp"
+
 	"github.com/vktensor/vktensor/engine"
 	"github.com/vktensor/vktensor/internal/fault"
-	"github.com/vktensor/vktensor/internal/plan"
+	"github.com/vktensor/vktensor/internal/plan/epilogue"
+	"github.com/vktensor/vktensor/internal/plan/product"
+	"github.com/vktensor/vktensor/internal/plan/reduction"
+	"github.com/vktensor/vktensor/internal/space"
 	"github.com/vktensor/vktensor/tensor"
 )
 
@@ -15,54 +20,85 @@ import (
 //
 // Options: [Into], [OutType], [KeepAxes], [Alpha].
 func Sum(s *engine.Stream, x *engine.Tensor, axes []int, options ...Option) (*engine.Tensor, error) {
-	c := call{key: key{name: "sum"}}
-	if err := c.begin(x, options, outputOptions|optKeepAxes|optAlpha); err != nil {
+	c := call{stream: s, name: "sum"}
+	if err := cmp.Or(c.apply(options, outputOptions|optKeepAxes|optAlpha), notNil("x", x)); err != nil {
 		return nil, c.fail(err)
 	}
+	summed, err := axisSetOf(x.Layout(), axes)
+	if err != nil {
+		return nil, c.fail(err)
+	}
+	out := c.output(sumType(x.DType()))
+	affine := epilogue.AffineCall{Alpha: c.multiplier, Integers: !x.DType().IsFloat() && !out.dtype.IsFloat(), Finish: c.saturating(out.dtype)}
+	numbers := product.Call{A: product.Factor{DType: x.DType()}, Epilogue: affine}
+	return c.run(reduceCache.get(reduceKey{
+		name:     c.name,
+		reduce:   numbers.Bind(&c.scalars),
+		x:        c.take(reduction.X, x),
+		axes:     summed,
+		keepAxes: c.has(optKeepAxes),
+		out:      out,
+	}))
+}
+
+// axisSet says which axes are in it.
+type axisSet [tensor.MaxRank]bool
+
+// axisSetOf takes nil for all axes.
+func axisSetOf(l tensor.Layout, axes []int) (set axisSet, err error) {
 	if axes == nil {
-		c.number = 1<<x.Layout().Rank() - 1
+		for axis := range l.Rank() {
+			set[axis] = true
+		}
 	}
 	for _, given := range axes {
-		axis, err := x.Layout().Axis(given)
-		if err == nil && c.number>>axis&1 != 0 {
-			err = fault.New(tensor.ErrShape, "axis %d of shape %v is given twice", axis, x.Shape())
-		}
+		axis, err := l.Axis(given)
 		if err != nil {
-			return nil, c.fail(err)
+			return set, err
 		}
-		c.number |= 1 << axis
+		if set[axis] {
+			return set, fault.New(tensor.ErrShape, "axis %d of shape %v is given twice", axis, l.Shape())
+		}
+		set[axis] = true
 	}
-	return c.run(s, nil, prepareSum)
+	return set, nil
 }
 
-// begin starts a call whose first operand is the tensor x.
-func (c *call) begin(x *engine.Tensor, options []Option, allowed optionSet) error {
-	if err := c.apply(options, allowed); err != nil {
-		return err
-	}
-	return c.require(plan.A, "x", x)
+type reduceKey struct {
+	name     string
+	reduce   product.Product
+	x        described
+	axes     axisSet
+	keepAxes bool
+	out      output
 }
 
-func prepareSum(k key) (*prepared, error) {
-	full := k.tensors[plan.A].layout.Shape()
-	shape, place := tensor.Shape{}, make([]int, len(full))
-	for axis, size := range full {
-		if place[axis] = len(shape); k.number>>axis&1 == 0 {
-			shape = append(shape, size)
-		} else if k.has(optKeepAxes) {
+var reduceCache = newCache[reduceKey]()
+
+func (k reduceKey) prepare() (*prepared, error) {
+	s := space.Over(k.x.layout.Shape()...)
+	var shape tensor.Shape
+	outAxes := make([]int, len(s.Axes))
+	for axis, a := range s.Axes {
+		outAxes[axis] = len(shape)
+		if !k.axes[axis] {
+			shape = append(shape, a.Size)
+		} else if k.keepAxes {
 			shape = append(shape, 1)
 		}
 	}
-	if err := k.output(shape, k.sumType()); err != nil {
+	out, err := k.out.shaped(shape)
+	if err != nil {
 		return nil, err
 	}
-	k.saturating()
-	s := k.over(full, plan.A)
-	s.Operands[plan.Out].DType = k.tensors[plan.Out].dtype
+	k.x.broadcast(&s, reduction.X)
+	out.place(&s, reduction.Out)
 	for axis := range s.Axes {
-		if s.Axes[axis].Inner = k.number>>axis&1 != 0; !s.Axes[axis].Inner {
-			s.Axes[axis].Strides[plan.Out] = k.tensors[plan.Out].layout.Stride(place[axis])
+		if k.axes[axis] {
+			s.Axes[axis].Inner = true
+		} else {
+			s.Axes[axis].Strides[reduction.Out] = out.layout.Stride(outAxes[axis])
 		}
 	}
-	return k.finished(plan.Product{Space: s, Alpha: k.multiplier, Finish: k.finish}, s, 1), nil
+	return newPrepared(k.name, k.reduce, s, out), nil
 }

@@ -1,13 +1,11 @@
 // An elementwise operation, a run of up to 16 elements at a time.
 #version 450
 #extension GL_GOOGLE_include_directive : require
-#include "include/common.glsl"
 #include "include/arithmetic.glsl"
 
 // WITHIN_ROWS keeps each run inside the innermost axis, which then counts runs, and p.width is
 // its length. The other walks cut the flattened output, of p.width elements, into runs, so that
 // short and odd rows still move 16 bytes at a time; a STRIDED operand then follows the rows.
-const int WITHIN_ROWS = 0, TWO_ROWS = 1, MANY_ROWS = 2;
 layout(constant_id = 20) const int WALK = WITHIN_ROWS;
 layout(constant_id = 21) const int UNROLL = 1;
 

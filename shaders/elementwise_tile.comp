@@ -3,7 +3,6 @@
 // Such an input is read along y into shared memory, and from there along x.
 #version 450
 #extension GL_GOOGLE_include_directive : require
-#include "include/common.glsl"
 #include "include/arithmetic.glsl"
 
 layout(constant_id = 20) const int TX = 64;

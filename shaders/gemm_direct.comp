@@ -2,7 +2,6 @@
 // It takes any strides, and serves few rows by a wide matrix, small matrices, and CPU drivers.
 #version 450
 #extension GL_GOOGLE_include_directive : require
-#include "include/common.glsl"
 #include "include/product.glsl"
 #include "include/lanes.glsl"
 

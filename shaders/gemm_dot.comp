@@ -2,7 +2,6 @@
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #define EXCHANGE
-#include "include/common.glsl"
 #include "include/product.glsl"
 #include "include/lanes.glsl"
 

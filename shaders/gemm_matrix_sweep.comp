@@ -5,7 +5,6 @@
 #extension GL_GOOGLE_include_directive : require
 #include "include/matrix_extensions.glsl"
 #define RANK p.rank
-#include "include/common.glsl"
 #include "include/product.glsl"
 #include "include/lanes.glsl"
 #include "include/matrix.glsl"

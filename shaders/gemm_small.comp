@@ -3,7 +3,6 @@
 // Whole blocks pass through shared memory, so memory sees only aligned quads, whatever the sizes.
 #version 450
 #extension GL_GOOGLE_include_directive : require
-#include "include/common.glsl"
 #include "include/product.glsl"
 
 layout(constant_id = 20) const int M = 3;

@@ -2,7 +2,6 @@
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #define RANK p.rank
-#include "include/common.glsl"
 #include "include/product.glsl"
 
 layout(constant_id = 20) const int BM = 64; // a workgroup's tile

@@ -1,12 +1,8 @@
-// Softmax and the norms, on pieces of rows that LANES threads can hold in registers.
+// Softmax and the norms, on pieces of rows that LANES threads can hold in registers. A row longer than one
+// piece is summarized piece by piece, and finished once rows_merge.comp has made one summary of them all.
 #version 450
 #extension GL_GOOGLE_include_directive : require
-#include "include/common.glsl"
 #include "include/rows.glsl"
-
-// A row that is one piece takes one stage. A longer one is summarized piece by piece,
-// and finished once rows_merge.comp has made one summary of them all.
-const int WHOLE = 0, SUMMARIZE = 1, FINISH = 2;
 
 layout(constant_id = 10) const int TYPE_X = F32;
 layout(constant_id = 11) const int TYPE_GAIN = ABSENT;
@@ -16,7 +12,7 @@ layout(constant_id = 14) const int ACCESS_X = STRIDED;
 layout(constant_id = 15) const int ACCESS_GAIN = STRIDED;
 layout(constant_id = 16) const int ACCESS_BIAS = STRIDED;
 layout(constant_id = 19) const int TURNS = 1; // runs in each thread
-layout(constant_id = 21) const int STAGE = WHOLE;
+layout(constant_id = 21) const int STAGE = WHOLE_ROWS;
 layout(constant_id = 22) const bool WHOLE_RUNS = false; // no piece ends within a run
 // Between a run's elements. With LANES, unaligned rows are stored an element to each lane, side by side.
 layout(constant_id = 23) const int STEP = 1;
@@ -122,7 +118,7 @@ void main() {
     locatePiece();
     load();
     vec4 summary;
-    if (STAGE == FINISH) {
+    if (STAGE == FINISH_PIECES) {
         summary = summaries[at[SUMMARY]];
         if (OPERATION == SOFTMAX) exponentiate(summary.x);
         else recentre(scaleFor(summary.x), summary.y);
@@ -131,6 +127,6 @@ void main() {
     } else {
         summary = summarizeNorm(OPERATION == LAYER_NORM ? asFloat(xOne(at[X])) : 0);
     }
-    if (STAGE != SUMMARIZE) store(summary);
+    if (STAGE != SUMMARIZE_PIECES) store(summary);
     else if (lane == 0 && !spare) outChunks[at[OUT]] = asBits(summary);
 }

@@ -1,7 +1,6 @@
 // Makes one summary of those of up to LANES neighbouring pieces of a row. Each lane takes one.
 #version 450
 #extension GL_GOOGLE_include_directive : require
-#include "include/common.glsl"
 #include "include/rows.glsl"
 
 layout(binding = 1) readonly buffer Summaries { vec4 summaries[]; };

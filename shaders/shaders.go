@@ -1,5 +1,5 @@
-// Package shaders holds the GLSL kernels, their compiled SPIR-V, and Go structs
-// generated from their parameter blocks. Run "make shaders" after a change.
+// Package shaders holds the GLSL kernels, their compiled SPIR-V, and Go structs generated
+// from their constants and parameter blocks. Run "make shaders" after a change.
 //
 // It is plumbing, not offered to users: anything in it may change in any release.
 package shaders
@@ -17,5 +17,11 @@ func Code(name string) ([]byte, error) { return compiled.ReadFile("spv/" + name 
 
 // Words returns a generated block's memory, as the device will see it.
 func Words[B Block](block *B) []uint32 {
-	return unsafe.Slice((*uint32)(unsafe.Pointer(block)), unsafe.Sizeof(*block)/4)
+	return unsafe.Slice((*uint32)(unsafe.Pointer(block)), unsafe.Sizeof(*block)/unsafe.Sizeof(uint32(0)))
 }
+
+// Field is the type of a block's field.
+type Field interface{ uint32 | int32 | float32 }
+
+// Word returns the element of its block's Words that a field is.
+func Word[F Field](field *F) *uint32 { return (*uint32)(unsafe.Pointer(field)) }

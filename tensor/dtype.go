@@ -1,42 +1,30 @@
 package tensor
 
-import (
-	"fmt"
-	"math"
-)
+import "fmt"
 
 // DType is an element type. The zero value is not a type.
 type DType uint8
 
-// The element types.
-const (
-	F32  DType = iota + 1 // IEEE 754 binary32
-	F16                   // IEEE 754 binary16
-	BF16                  // the upper half of a binary32
-	I32                   // int32
-	I16                   // int16
-	I8                    // int8
-	U8                    // uint8
-)
-
-var dtypes = [...]struct {
+// dtypeFacts is an entry of dtypes, which has one for each valid type.
+type dtypeFacts struct {
 	name      string
 	size      int
+	float     bool
 	low, high float64
-}{
-	F32:  {"f32", 4, -math.MaxFloat32, math.MaxFloat32},
-	F16:  {"f16", 2, -65504, 65504},
-	BF16: {"bf16", 2, -0x1.fep127, 0x1.fep127},
-	I32:  {"i32", 4, math.MinInt32, math.MaxInt32},
-	I16:  {"i16", 2, math.MinInt16, math.MaxInt16},
-	I8:   {"i8", 1, math.MinInt8, math.MaxInt8},
-	U8:   {"u8", 1, 0, math.MaxUint8},
+}
+
+// facts returns the zero value if t is not valid.
+func (t DType) facts() dtypeFacts {
+	if int(t) >= len(dtypes) {
+		return dtypeFacts{}
+	}
+	return dtypes[t]
 }
 
 // ParseDType returns the type that [DType.String] calls name.
 func ParseDType(name string) (DType, error) {
-	for t := F32; t <= U8; t++ {
-		if dtypes[t].name == name {
+	for i := range dtypes {
+		if t := DType(i); t.Valid() && t.String() == name {
 			return t, nil
 		}
 	}
@@ -44,10 +32,10 @@ func ParseDType(name string) (DType, error) {
 }
 
 // Valid reports whether t is one of the element types.
-func (t DType) Valid() bool { return t >= F32 && t <= U8 }
+func (t DType) Valid() bool { return t.facts().size > 0 }
 
 // IsFloat reports whether t is F32, F16 or BF16.
-func (t DType) IsFloat() bool { return t >= F32 && t <= BF16 }
+func (t DType) IsFloat() bool { return t.facts().float }
 
 // String returns the type's name in lower case, such as "bf16".
 func (t DType) String() string {
@@ -58,35 +46,28 @@ func (t DType) String() string {
 }
 
 // Size returns the bytes in one element, or 0 if t is not valid.
-func (t DType) Size() int {
-	if !t.Valid() {
-		return 0
-	}
-	return dtypes[t].size
-}
+func (t DType) Size() int { return t.facts().size }
 
 // Limits returns the lowest and highest finite values of t.
-func (t DType) Limits() (low, high float64) {
-	if !t.Valid() {
-		return 0, 0
-	}
-	return dtypes[t].low, dtypes[t].high
-}
+func (t DType) Limits() (low, high float64) { return t.facts().low, t.facts().high }
 
 // Promote returns the type of a result with operands of types a and b: NumPy's
 // choice where that is one of ours, and otherwise F32, except that an 8-bit
 // integer with BF16 gives BF16.
 func Promote(a, b DType) DType {
-	if a > b {
-		a, b = b, a
+	wider := a
+	if b.Size() > a.Size() {
+		wider = b
 	}
-	switch {
+	switch hasByte := min(a.Size(), b.Size()) == 1; {
 	case a == b:
 		return a
-	case a == I8: // with U8
+	case !a.Valid(), !b.Valid():
+		return 0
+	case wider.Size() == 1: // one is signed, and the other is not
 		return I16
-	case !a.IsFloat(), b.Size() == 1:
-		return a
+	case hasByte, !a.IsFloat() && !b.IsFloat(): // the wider holds every value of the other
+		return wider
 	}
 	return F32
 }

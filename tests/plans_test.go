@@ -16,8 +16,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/vktensor/vktensor/internal/launch"
-	"github.com/vktensor/vktensor/internal/plan"
-	"github.com/vktensor/vktensor/internal/settings"
+	"github.com/vktensor/vktensor/internal/plan/elementwise"
+	"github.com/vktensor/vktensor/internal/plan/product"
 	"github.com/vktensor/vktensor/tools/bench"
 )
 
@@ -32,7 +32,12 @@ type problemSet struct {
 	name   string
 	count  int
 	queue  func(int, drawer) error
-	forced []string // kernels, of which each call forces the next
+	forced []launch.Candidate // kernels, of which each call forces the next
+}
+
+func byName(kernels []launch.Candidate) []launch.Candidate {
+	slices.SortFunc(kernels, func(a, b launch.Candidate) int { return strings.Compare(a.Info().Name, b.Info().Name) })
+	return kernels
 }
 
 func problemSets() []problemSet {
@@ -41,9 +46,9 @@ func problemSets() []problemSet {
 	}
 	sets := []problemSet{
 		{"elementwise", 700, drawn(drawer.elementwise), nil},
-		{"elementwise-forced", 100, drawn(drawer.elementwise), slices.Sorted(slices.Values(plan.ElementwiseKernels()))},
+		{"elementwise-forced", 100, drawn(drawer.elementwise), byName(elementwise.Kernels())},
 		{"product", 1200, drawn(drawer.product), nil},
-		{"product-forced", 400, drawn(drawer.product), slices.Sorted(slices.Values(plan.ProductKernels()))},
+		{"product-forced", 400, drawn(drawer.product), byName(product.Kernels())},
 		{"einsum", 200, drawn(drawer.einsum), nil},
 		{"sum", 300, drawn(drawer.sum), nil},
 		{"rows", 300, drawn(drawer.rows), nil},
@@ -58,20 +63,16 @@ func problemSets() []problemSet {
 	return sets
 }
 
-// eachPlan plans the set for a device, and writes all that a device would see of each plan.
+// write plans the set for a device, and writes all that a device would see of each plan.
 func (set problemSet) write(t *testing.T, device *launch.Target, out io.Writer) {
 	for i := range set.count {
 		own := *device
 		if set.forced != nil {
 			own.Force.Kernel = set.forced[i%len(set.forced)]
 		}
-		s := shared.NewStream(background, func(s *settings.Stream) {
-			s.PlanOnly = true
-			s.Target = func(*launch.Target) *launch.Target { return &own }
-			s.Observe = func(p *launch.Plan) {
-				requireFits(t, p, device)
-				writePlan(out, p)
-			}
+		s := planOnly(&own, func(p *launch.Plan) {
+			requireFits(t, p, device)
+			writePlan(out, p)
 		})
 		fmt.Fprintln(out, "call", i)
 		if err := set.queue(i, drawer{rand.New(rand.NewPCG(1, uint64(i))), s}); err != nil {
@@ -81,44 +82,11 @@ func (set problemSet) write(t *testing.T, device *launch.Target, out io.Writer) 
 	}
 }
 
-var labels = map[string]string{
-	"TYPE": "absent f32 f16 bf16 i32 i16 i8 u8", "ACCESS": "strided aligned shifted repeated", "ACTIVATION": "copy relu sigmoid tanh silu gelu",
-	"ROUNDING": "half-even half-up toward-zero", "DIVISION": "unscaled by-power-of-two by-255", "WALK": "within-rows two-rows many-rows",
-	"STAGE": "whole-rows summarize-pieces finish-pieces", "OPERATION": "copy mul add sub div min max high-part finite-high-part low-part",
-}
-
-func describeKernel(k *launch.Kernel) string {
-	var all []string
-	for _, c := range k.Module.Constants {
-		if c.Name == "" {
-			continue
-		}
-		value := k.Module.Value(k.Constants, c.ID)
-		text := fmt.Sprint(value)
-		kind, _, _ := strings.Cut(c.Name, "_")
-		if kind == "OPERATION" && strings.HasPrefix(k.Name, "rows") {
-			text = []string{"softmax", "layer-norm", "rms-norm"}[value]
-		} else if labels[kind] != "" && value == 255 {
-			text = "255"
-		} else if labels[kind] != "" {
-			text = strings.Fields(labels[kind])[value]
-		}
-		all = append(all, c.Name+"="+text)
-	}
-	slices.Sort(all)
-	return k.Name + " " + strings.Join(all, " ")
-}
-
-var described = map[*launch.Kernel]string{}
-
 func writePlan(out io.Writer, p *launch.Plan) {
 	fmt.Fprintf(out, "plan %s %s, scratch %v\n", p.Class, p.Choice, p.Scratch)
 	for _, step := range p.Steps {
-		if described[step.Kernel] == "" {
-			described[step.Kernel] = describeKernel(step.Kernel)
-		}
 		fmt.Fprintf(out, "  %v, full subgroups %t, groups %v, cost %d, bindings %v, push %x, uniform %x\n",
-			described[step.Kernel], step.Kernel.FixedSubgroups, step.Groups, step.Cost, step.Bindings, step.Push, step.Uniform)
+			step.Kernel, step.Kernel.FixedSubgroups, step.Groups, step.Cost, step.Bindings, step.Push, step.Uniform)
 	}
 }
 
@@ -128,8 +96,8 @@ func requireFits(t *testing.T, p *launch.Plan, device *launch.Target) {
 		buffers, _ := step.Kernel.Buffers()
 		fits := step.Kernel.Fits(device) && len(step.Bindings) == buffers && step.Cost <= limits.Cost &&
 			int(step.Groups[0]) <= limits.Groups[0] && int(step.Groups[1]) <= limits.Groups[1]
-		for i, b := range step.Bindings {
-			fits = fits && b.Size <= limits.Range && b.Offset%limits.Alignment == 0 && b.Written == step.Kernel.Module.Bindings[i].Written
+		for _, b := range step.Bindings {
+			fits = fits && b.Size <= limits.Range && b.Offset%limits.Alignment == 0
 		}
 		if !fits {
 			t.Fatalf("a step does not fit %s, or its shader: %+v", device.Device, step)

@@ -3,6 +3,7 @@ package tests
 import (
 	"embed"
 	"encoding/json"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,7 +13,9 @@ import (
 
 	"github.com/vktensor/vktensor/engine"
 	"github.com/vktensor/vktensor/internal/cachefile"
-	"github.com/vktensor/vktensor/internal/plan"
+	"github.com/vktensor/vktensor/internal/launch"
+	"github.com/vktensor/vktensor/internal/plan/elementwise"
+	"github.com/vktensor/vktensor/internal/plan/product"
 	"github.com/vktensor/vktensor/internal/profile"
 	"github.com/vktensor/vktensor/ops"
 	"github.com/vktensor/vktensor/reference"
@@ -66,9 +69,7 @@ func TestReleasedProfile(t *testing.T) {
 	require.NoError(t, json.Unmarshal(releaseFile("profile.json"), &stored))
 	kernels := must(profile.Load(path, "llvmpipe (LLVM 23.1.1, 256 bits)", releaseDriver.Name))
 	require.Equal(t, stored.Kernels, kernels)
-	for _, kernel := range kernels {
-		require.Contains(t, slices.Concat(plan.ElementwiseKernels(), plan.ProductKernels()), kernel)
-	}
+	require.Subset(t, namesOf(slices.Concat(elementwise.Kernels(), product.Kernels())), slices.Collect(maps.Values(kernels)))
 
 	// Signed for this device, its choices still steer the planner.
 	e := open(t)
@@ -77,6 +78,13 @@ func TestReleasedProfile(t *testing.T) {
 	r := rigOn(t, e)
 	r.mul(r.random(tensor.F32, dense, 5, 16), r.random(tensor.F32, dense, 16))
 	require.Equal(t, []string{"each/even", "each-flat"}, []string{r.plan.Class, r.plan.Choice})
+}
+
+func namesOf(kernels []launch.Candidate) (names []string) {
+	for _, k := range kernels {
+		names = append(names, k.Info().Name)
+	}
+	return names
 }
 
 func TestReleasedPipelineCache(t *testing.T) {

@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"slices"
@@ -8,13 +9,15 @@ import (
 
 	"github.com/vktensor/vktensor/internal/spirv"
 	"github.com/vktensor/vktensor/shaders"
+	"github.com/vktensor/vktensor/tensor"
 )
 
 // Shader is a parsed module, and the kernels specialized from it so far.
 type Shader struct {
 	Name    string
 	Module  *spirv.Module
-	kernels sync.Map // by the bytes of their constants
+	ids     map[string]uint32 // of its constants, by name
+	kernels sync.Map          // by the bytes of their constants
 }
 
 // Kernel is a shader with values for its constants. Equal kernels of one Shader are one pointer.
@@ -24,17 +27,7 @@ type Kernel struct {
 	Size           [3]int      // of a workgroup
 	SharedBytes    int
 	FixedSubgroups bool // counts on full subgroups of Target.Subgroup threads
-}
-
-// Constants holds values for specialization constants, by their names in the GLSL.
-type Constants map[string]int
-
-// Flag returns a boolean constant's value.
-func Flag(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
+	description    string
 }
 
 // NewShader parses SPIR-V.
@@ -43,60 +36,94 @@ func NewShader(name string, code []byte) (*Shader, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Shader{Name: name, Module: module}, nil
+	s := &Shader{Name: name, Module: module, ids: map[string]uint32{}}
+	for _, c := range module.Constants {
+		s.ids[c.Name] = c.ID
+	}
+	return s, nil
 }
 
-var builtIn sync.Map
+var builtIn sync.Map // shaders, by the names of their builds
 
-// BuiltIn returns one of the embedded shaders, by the name of its build.
-func BuiltIn(name string) (*Shader, error) {
-	s, ok := builtIn.Load(name)
+func builtInShader(build string) (*Shader, error) {
+	s, ok := builtIn.Load(build)
 	if !ok {
-		code, err := shaders.Code(name)
+		code, err := shaders.Code(build)
 		if err != nil {
 			return nil, err
 		}
-		parsed, err := NewShader(name, code)
+		parsed, err := NewShader(build, code)
 		if err != nil {
 			return nil, err
 		}
-		s, _ = builtIn.LoadOrStore(name, parsed)
+		s, _ = builtIn.LoadOrStore(build, parsed)
 	}
 	return s.(*Shader), nil
 }
 
-// Build returns the name of the build of a shader that the target runs.
-func (t *Target) Build(shader string) string {
-	if t.Extended {
-		return shader + ".extended"
+// Shader returns the build of c's shader that the target runs. matrices is the type
+// of its cooperative matrices, or 0 if it has none.
+func (t *Target) Shader(c shaders.Constants, matrices tensor.DType) (*Shader, error) {
+	switch {
+	case matrices != 0:
+		return builtInShader(c.Shader() + "." + matrices.String())
+	case t.Extended:
+		return builtInShader(c.Shader() + ".extended")
 	}
-	return shader
+	return builtInShader(c.Shader())
 }
 
-// Specialize returns the kernel with the named constants set. A name that the shader lacks is an error.
-func (s *Shader) Specialize(constants Constants) (*Kernel, error) {
-	pairs := make([][2]uint32, 0, len(constants))
-	for name, value := range constants {
-		at := slices.IndexFunc(s.Module.Constants, func(c spirv.Constant) bool { return c.Name == name })
-		if at < 0 {
-			return nil, fmt.Errorf("shader %s has no constant %s", s.Name, name)
+// Kernel specializes a shader that has no cooperative matrices.
+func (t *Target) Kernel(c shaders.Constants) (*Kernel, error) {
+	shader, err := t.Shader(c, 0)
+	if err != nil {
+		return nil, err
+	}
+	return shader.Specialize(c)
+}
+
+// Specialize returns the kernel with c's values, and any further ones. It goes by their
+// names, so that an author's edited copy of a shader can stand in for it.
+func (s *Shader) Specialize(c shaders.Constants, further ...shaders.Value) (*Kernel, error) {
+	values := append(c.Values(), further...)
+	pairs := make([][2]uint32, len(values))
+	for i, v := range values {
+		id, ok := s.ids[v.Name]
+		if !ok {
+			return nil, fmt.Errorf("shader %s has no constant %s", s.Name, v.Name)
 		}
-		pairs = append(pairs, [2]uint32{s.Module.Constants[at].ID, uint32(value)})
+		pairs[i] = [2]uint32{id, uint32(v.Number)}
 	}
-	return s.WithConstants(pairs, constants["SUBGROUP"] > 1), nil
+	return s.kernel(pairs, func(k *Kernel) {
+		k.FixedSubgroups = shaders.FixesSubgroups(c)
+		for _, v := range values {
+			k.description += " " + v.String()
+		}
+	}), nil
 }
 
-// WithConstants returns the kernel with the given (id, value) pairs, which it keeps.
-func (s *Shader) WithConstants(pairs [][2]uint32, fixedSubgroups bool) *Kernel {
-	slices.SortFunc(pairs, func(a, b [2]uint32) int { return int(a[0]) - int(b[0]) })
+// WithConstants returns a user's kernel with the given (id, value) pairs, which it keeps.
+func (s *Shader) WithConstants(pairs [][2]uint32) *Kernel {
+	return s.kernel(pairs, func(k *Kernel) {
+		for _, pair := range pairs {
+			k.description += fmt.Sprintf(" %d=%d", pair[0], int32(pair[1]))
+		}
+	})
+}
+
+// kernel returns the one kernel for the pairs. It calls describe only if that is new.
+func (s *Shader) kernel(pairs [][2]uint32, describe func(*Kernel)) *Kernel {
+	slices.SortFunc(pairs, func(a, b [2]uint32) int { return cmp.Compare(a[0], b[0]) })
 	var key []byte
 	for _, pair := range pairs {
-		key = binary.LittleEndian.AppendUint64(key, uint64(pair[0])<<32|uint64(pair[1]))
+		key = binary.LittleEndian.AppendUint32(key, pair[0])
+		key = binary.LittleEndian.AppendUint32(key, pair[1])
 	}
 	k, ok := s.kernels.Load(string(key))
 	if !ok {
-		made := &Kernel{Shader: s, Constants: pairs, FixedSubgroups: fixedSubgroups}
+		made := &Kernel{Shader: s, Constants: pairs, description: s.Name}
 		made.Size, made.SharedBytes = s.Module.Needs(pairs)
+		describe(made)
 		k, _ = s.kernels.LoadOrStore(string(key), made)
 	}
 	return k.(*Kernel)
@@ -105,7 +132,8 @@ func (s *Shader) WithConstants(pairs [][2]uint32, fixedSubgroups bool) *Kernel {
 // Fits reports whether the kernel's workgroup is within the target's limits.
 func (k *Kernel) Fits(t *Target) bool {
 	threads := k.Size[0] * k.Size[1] * k.Size[2]
-	return threads > 0 && threads <= t.Threads && k.SharedBytes <= t.Shared && (!k.FixedSubgroups || threads%t.Subgroup == 0)
+	fillsSubgroups := !k.FixedSubgroups || threads%t.Subgroup == 0
+	return threads > 0 && threads <= t.Threads && k.SharedBytes <= t.Shared && fillsSubgroups
 }
 
 // Buffers returns the number of storage buffers, and the size of the uniform block if there is one.
@@ -121,16 +149,4 @@ func (s *Shader) Buffers() (storage, uniformBytes int) {
 }
 
 // String lists the shader and its constants.
-func (k *Kernel) String() string {
-	text := k.Name
-	for _, pair := range k.Constants {
-		name := fmt.Sprint(pair[0])
-		for _, c := range k.Module.Constants {
-			if c.ID == pair[0] && c.Name != "" {
-				name = c.Name
-			}
-		}
-		text += fmt.Sprintf(" %s=%d", name, int32(pair[1]))
-	}
-	return text
-}
+func (k *Kernel) String() string { return k.description }

@@ -44,6 +44,7 @@ type Step struct {
 	Groups        [3]uint32
 	Bindings      []Binding
 	Push, Uniform []uint32
+	Patches       []Patch
 	Cost          int          // in multiply-adds, or their equivalent in time
 	Note          fmt.Stringer // the axes, for people; may be nil
 }
@@ -80,17 +81,28 @@ type Roles struct {
 	Fixed bool
 }
 
-// Work is an operation, validated but not yet planned.
-type Work struct {
-	roles Roles
-	plan  func(Request) (*Plan, error)
+// Operation is validated, but not yet planned. Plans are kept by its address.
+type Operation struct {
+	Roles
+	Plan func(Request) (*Plan, error) // may be called from several goroutines
 }
 
-// NewWork returns a Work that plan plans. It may be called from several goroutines.
-func NewWork(roles Roles, plan func(Request) (*Plan, error)) *Work { return &Work{roles, plan} }
+// Work is one call of an operation. Its fields are hidden, since engine.Work has them too.
+type Work struct {
+	operation *Operation
+	scalars   Scalars
+}
 
-// Roles returns what NewWork was given.
-func (w *Work) Roles() *Roles { return &w.roles }
+// With returns the call of the operation with these scalars.
+func (o *Operation) With(scalars *Scalars) Work { return Work{o, *scalars} }
 
-// Plan plans the work.
-func (w *Work) Plan(r Request) (*Plan, error) { return w.plan(r) }
+// NewWork returns the call of an operation that has no scalars.
+func NewWork(roles Roles, plan func(Request) (*Plan, error)) *Work {
+	return &Work{operation: &Operation{roles, plan}}
+}
+
+// Operation returns what is called, or nil for the zero Work.
+func (w *Work) Operation() *Operation { return w.operation }
+
+// Scalars returns the call's numbers.
+func (w *Work) Scalars() *Scalars { return &w.scalars }

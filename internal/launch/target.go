@@ -19,12 +19,15 @@ type Target struct {
 	Subgroup  int
 	Threads   int // in a workgroup
 	Shared    int // bytes
-	// Fragments gives the M, N and K of the cooperative matrices for each type that has them.
-	Fragments map[tensor.DType][3]int
+	// Fragments has an entry for each type that runs on cooperative matrices.
+	Fragments map[tensor.DType]Fragment
 	Limits    Limits
 	Tuned     map[string]string // the kernel for each class of problem, from a profile
 	Force     Force
 }
+
+// Fragment is the shape of a product of cooperative matrices.
+type Fragment struct{ M, N, K int }
 
 // Limits are the bounds that the splitter keeps every dispatch within.
 type Limits struct {
@@ -34,11 +37,4 @@ type Limits struct {
 	Index     int // elements in one dispatch
 	Loop      int // terms of a sum in one dispatch
 	Cost      int // of one submission
-}
-
-// Force overrides the choice of the main kernel, wherever the named one can run.
-type Force struct {
-	Kernel    string
-	Constants map[string]int // replace the values in the kernel's row
-	Shader    *Shader        // replaces the kernel's SPIR-V
 }

@@ -13,35 +13,38 @@ import (
 // threads is the largest workgroup that every device has.
 const threads = 128
 
+const operands = space.In + 1
+
 // Copy copies tensor 1 to tensor 0, which has its type and shape. If tensor 1 is nil it writes zeros.
 var Copy = launch.NewWork(launch.Roles{Name: "transfer", Written: 1, Replaced: 1}, plan)
 
 func plan(r launch.Request) (*launch.Plan, error) {
-	out, limits := r.Operands[0], &r.Target.Limits
-	s := space.Over(out.Layout.Shape()...).With(0, 0, out.DType, out.Layout)
-	if source := r.Operands[1]; source.DType != 0 {
-		s = s.With(1, 1, source.DType, source.Layout)
+	out, limits := r.Operands[space.Out], &r.Target.Limits
+	s := space.Over(out.Layout.Shape()...).With(space.Out, space.Out, out.DType, out.Layout)
+	if source := r.Operands[space.In]; source.DType != 0 {
+		s = s.With(space.In, space.In, source.DType, source.Layout)
 	}
-	shader, err := launch.BuiltIn(r.Target.Build("restride"))
-	if err != nil {
-		return nil, err
-	}
-	kernel, err := shader.Specialize(launch.Constants{"THREADS": threads, "OPERANDS": 2, "TYPE_OUT": int(s.Operands[0].Bits())})
+	var c shaders.Restride
+	c.Threads, c.Quads, c.Operands = threads, 1, operands
+	c.TypeOut = shaders.Type(s.Operands[space.Out].Bits())
+	kernel, err := r.Target.Kernel(c)
 	if err != nil || s.Count() == 0 {
 		return &launch.Plan{}, err
 	}
 	load := func(s space.Space) space.Load {
-		return space.Load{Groups: space.CeilDiv(s.Count(), threads), Indices: s.Count(), Cost: 64 * s.Count()}
+		return space.Load{Groups: space.CeilDiv(s.Count(), threads), Indices: s.Count(), Cost: space.ElementCost * s.Count()}
 	}
 	p := &launch.Plan{Choice: "restride"}
 	return p, s.Simplify().Split(limits, load, func(s space.Space) error {
-		to, toAt := s.Window(0, limits)
-		from, fromAt := s.Window(1, limits)
+		to, toAt := s.Window(space.Out, limits)
+		from, fromAt := s.Window(space.In, limits)
 		push := shaders.RestridePush{
 			Items: uint32(s.Count()), Rank: int32(len(s.Axes)), OutAt: int32(toAt), SourceAt: int32(fromAt),
-			Zero: uint32(launch.Flag(!s.Operands[1].Present())),
 		}
-		space.Table(s.Axes, 2, push.Axes[:], nil) // six axes of two operands never spill
+		if !s.Operands[space.In].Present() {
+			push.Zero = 1
+		}
+		space.Table(s.Axes, operands, push.Axes[:], nil) // six axes of two operands never spill
 		p.Steps = append(p.Steps, launch.Step{
 			Kernel: kernel, Groups: space.Grid(load(s).Groups, limits), Bindings: []launch.Binding{to, from},
 			Push: slices.Clone(shaders.Words(&push)), Cost: load(s).Cost,

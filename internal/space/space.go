@@ -12,16 +12,27 @@ import (
 	"github.com/vktensor/vktensor/tensor"
 )
 
-// MaxOperands is the most in one Space. Operand 0 is the output.
+// MaxOperands is the most in one Space.
 const MaxOperands = 6
+
+// The operands that every problem numbers alike.
+const (
+	Out = iota
+	In  // the first input
+)
+
+// None stands for no operand, or no axis.
+const None = -1
 
 // Quad is the type of temporaries whose elements are four words, which only their kernels understand.
 const Quad tensor.DType = 255
 
+const quadBytes = 16
+
 // SizeOf returns the bytes in an element of a tensor's type, or of Quad.
 func SizeOf(dtype tensor.DType) int {
 	if dtype == Quad {
-		return 16
+		return quadBytes
 	}
 	return dtype.Size()
 }
@@ -87,14 +98,14 @@ func (s Space) Without(operands ...int) Space {
 	return s
 }
 
-// Pick returns the space whose operand i is s's operand from[i]; -1 and the rest are absent.
+// Pick returns the space whose operand i is s's operand from[i]; None and the rest are absent.
 func (s Space) Pick(from ...int) Space {
 	out := Space{Axes: make([]Axis, len(s.Axes))}
 	for axis, a := range s.Axes {
 		out.Axes[axis] = Axis{Size: a.Size, Inner: a.Inner}
 	}
 	for i, source := range from {
-		if source >= 0 {
+		if source != None {
 			out.Adopt(i, s, source)
 		}
 	}
@@ -115,13 +126,39 @@ func (s Space) Keep(keep func(Axis) bool) Space {
 	return s
 }
 
+// Free returns s without its inner axes.
+func (s Space) Free() Space { return s.Keep(IsFree) }
+
+// Inner returns s with only its inner axes.
+func (s Space) Inner() Space { return s.Keep(isInner) }
+
+func isInner(a Axis) bool { return a.Inner }
+
+// IsFree accepts the axes that are not inner.
+func IsFree(a Axis) bool { return !a.Inner }
+
+// AnyAxis accepts every axis.
+func AnyAxis(Axis) bool { return true }
+
+// Moves accepts the axes along which an operand varies.
+func Moves(operand int) func(Axis) bool {
+	return func(a Axis) bool { return a.Strides[operand] != 0 }
+}
+
+// Pair returns the space whose output is an operand of one space, and whose input is an operand of another
+// with the same axes. The sizes are those of the first.
+func Pair(to Space, toOperand int, from Space, fromOperand int) Space {
+	s := to.Pick(toOperand)
+	s.Adopt(In, from, fromOperand)
+	return s
+}
+
 // Count returns the product of the sizes, or 2^62 if that is less.
 func (s Space) Count() int {
-	const most = 1 << 62
 	count := 1
 	for _, a := range s.Axes {
-		if a.Size > 0 && count > most/a.Size {
-			count = most
+		if a.Size > 0 && count > countless/a.Size {
+			count = countless
 		} else {
 			count *= a.Size
 		}
@@ -149,7 +186,7 @@ func (s Space) Cut(axis, start, size int) Space {
 func (s Space) Simplify() Space {
 	s = s.Keep(func(a Axis) bool { return a.Size != 1 })
 	for axis := range s.Axes {
-		if a := &s.Axes[axis]; a.Strides[0] < 0 && !a.Inner {
+		if a := &s.Axes[axis]; a.Strides[Out] < 0 && !a.Inner {
 			for i := range s.Operands {
 				s.Operands[i].Offset += (a.Size - 1) * a.Strides[i]
 				a.Strides[i] = -a.Strides[i]
@@ -157,13 +194,30 @@ func (s Space) Simplify() Space {
 		}
 	}
 	slices.SortStableFunc(s.Axes, func(a, b Axis) int {
-		order := launch.Flag(a.Inner) - launch.Flag(b.Inner)
+		order := a.depth() - b.depth()
 		for i := range a.Strides {
 			order = cmp.Or(order, Abs(b.Strides[i])-Abs(a.Strides[i]))
 		}
 		return order
 	})
 	return s.Merge()
+}
+
+// depth sorts inner axes last.
+func (a Axis) depth() int {
+	if a.Inner {
+		return 1
+	}
+	return 0
+}
+
+// WithInner simplifies s, and makes sure that its last axis is an inner one.
+func (s Space) WithInner() Space {
+	s = s.Simplify()
+	if len(s.Axes) == 0 || !s.Last().Inner {
+		s.Axes = append(s.Axes, Axis{Size: 1, Inner: true})
+	}
+	return s
 }
 
 // Merge joins the neighbouring axes that every operand allows.
@@ -234,11 +288,32 @@ func (s Space) String() string {
 	return strings.Join(parts, " ")
 }
 
-// Abs returns |x|.
-func Abs(x int) int { return max(x, -x) }
+// TakeBest takes out the axis that is best for threads to step along, of those that among accepts:
+// a long one, on which the output or an input is contiguous. If there is none, it returns a unit axis.
+func (s Space) TakeBest(input int, among func(Axis) bool) (Axis, Space) {
+	const contiguousWeight = 64 // it outweighs all but a far longer axis
+	best, most := None, 0
+	for axis, a := range s.Axes {
+		worth := a.Size
+		if a.Strides[Out] == 1 || a.Strides[input] == 1 {
+			worth *= contiguousWeight
+		}
+		if among(a) && worth > most {
+			best, most = axis, worth
+		}
+	}
+	if best == None {
+		return Axis{Size: 1}, s
+	}
+	taken := s.Axes[best]
+	s.Axes = slices.Concat(s.Axes[:best], s.Axes[best+1:])
+	return taken, s
+}
 
-// CeilDiv returns a / b, rounded up, for a ≥ 0.
-func CeilDiv(a, b int) int { return (a + b - 1) / b }
-
-// RoundUp returns the least multiple of b at or above a ≥ 0.
-func RoundUp(a, b int) int { return CeilDiv(a, b) * b }
+// Closer reports whether an operand's elements lie at least as close along a as along another axis.
+func (a Axis) Closer(operand int, than Axis) bool {
+	if than.Size == 1 || a.Size == 1 {
+		return than.Size == 1
+	}
+	return Abs(a.Strides[operand]) <= Abs(than.Strides[operand])
+}

@@ -22,7 +22,7 @@ func (s Space) Window(operand int, limits *launch.Limits) (launch.Binding, int) 
 		low, high = low+min(reach, 0), high+max(reach, 0)
 	}
 	start, end := low*size&-max(limits.Alignment, block), (high*size+block-1)&-block
-	return launch.Binding{Slot: o.Slot, Offset: start, Size: end - start, Written: operand == 0}, o.Offset - start/size
+	return launch.Binding{Slot: o.Slot, Offset: start, Size: end - start, Written: operand == Out}, o.Offset - start/size
 }
 
 // Load is what a dispatch over a space asks of the device.
@@ -32,19 +32,22 @@ type Load struct {
 	Cost    int
 }
 
+// ElementCost weighs moving one element against a multiply-add.
+const ElementCost = 64
+
 // Overflow returns the axis to cut so that s comes nearer to fitting in one
-// dispatch, or -1 if it fits or is one element. It is the one place that knows
+// dispatch, or None if it fits or is one element. It is the one place that knows
 // the limits. load is asked only about spaces whose operands can be bound.
 func (s Space) Overflow(limits *launch.Limits, load func(Space) Load) int {
 	return s.overflow(limits, load, true)
 }
 
 func (s Space) overflow(limits *launch.Limits, load func(Space) Load, mayCutInner bool) int {
-	// widest returns the outermost axis that may be cut with the largest positive measure, or -1.
-	widest := func(measure func(Axis) int) int {
-		best, most := -1, 0
+	// widest returns the outermost axis that may be cut with the largest positive measure, or None.
+	widest := func(among func(Axis) bool, measure func(Axis) int) int {
+		best, most := None, 0
 		for axis, a := range s.Axes {
-			if m := measure(a); m > most && (mayCutInner || !a.Inner) {
+			if m := measure(a); m > most && among(a) && (mayCutInner || !a.Inner) {
 				best, most = axis, m
 			}
 		}
@@ -52,28 +55,69 @@ func (s Space) overflow(limits *launch.Limits, load func(Space) Load, mayCutInne
 	}
 	for operand := range s.Operands {
 		if w, _ := s.Window(operand, limits); w.Size > limits.Range {
-			if axis := widest(func(a Axis) int { return (a.Size - 1) * Abs(a.Strides[operand]) }); axis >= 0 {
+			reach := func(a Axis) int { return (a.Size - 1) * Abs(a.Strides[operand]) }
+			if axis := widest(AnyAxis, reach); axis != None {
 				return axis
 			}
 		}
 	}
-	if axis := widest(func(a Axis) int { return launch.Flag(a.Inner) * (a.Size - limits.Loop) }); axis >= 0 {
+	if axis := widest(isInner, func(a Axis) int { return a.Size - limits.Loop }); axis != None {
 		return axis
 	}
 	l := load(s)
-	if l.Groups > limits.Groups[0]*limits.Groups[1] || l.Indices > limits.Index || l.Cost > limits.Cost {
-		// Cutting an inner axis costs a pass over partial results, so it comes last.
-		if axis := widest(func(a Axis) int { return launch.Flag(!a.Inner) * (a.Size - 1) }); axis >= 0 {
-			return axis
-		}
-		return widest(func(a Axis) int { return a.Size - 1 })
+	if l.Groups <= limits.Groups[0]*limits.Groups[1] && l.Indices <= limits.Index && l.Cost <= limits.Cost {
+		return None
 	}
-	return -1
+	// Cutting an inner axis costs a pass over partial results, so it comes last.
+	cuts := func(a Axis) int { return a.Size - 1 }
+	if axis := widest(IsFree, cuts); axis != None {
+		return axis
+	}
+	return widest(AnyAxis, cuts)
 }
 
 // Half returns about half of size, in as round a number as keeps the parts even, so that they stay aligned.
 func Half(size int) int {
-	return RoundUp(size/2, 1<<min(max(bits.Len(uint(size))-3, 0), 8))
+	const leadingBits, roundestBits = 3, 8
+	return RoundUp(size/2, 1<<min(max(bits.Len(uint(size))-leadingBits, 0), roundestBits))
+}
+
+// Halves calls visit for both halves of s along an axis, and stops at its first error.
+func (s Space) Halves(axis int, visit func(Space) error) error {
+	size := s.Axes[axis].Size
+	if err := visit(s.Cut(axis, 0, Half(size))); err != nil {
+		return err
+	}
+	return visit(s.Cut(axis, Half(size), size-Half(size)))
+}
+
+// LongestInner halves the last axis until its bindings and its loop fit in one dispatch, and returns that length.
+func (s Space) LongestInner(limits *launch.Limits) int {
+	last, length := len(s.Axes)-1, Half(s.Last().Size)
+	noLoad := func(Space) Load { return Load{} }
+	for length > 1 && s.Cut(last, 0, length).Overflow(limits, noLoad) == last {
+		length = Half(length)
+	}
+	return length
+}
+
+// WholePieces visits a space whose last axis, of total elements, is cut into pieces that another
+// axis counts: once for the whole pieces, and once more if a shorter one is left.
+func (s Space) WholePieces(pieceAxis, total, length int, visit func(Space) error) error {
+	last, whole, rest := len(s.Axes)-1, total/length, total%length
+	if err := visit(s.Cut(pieceAxis, 0, whole).Cut(last, 0, length)); err != nil || rest == 0 {
+		return err
+	}
+	return visit(s.Cut(pieceAxis, whole, 1).Cut(last, 0, rest))
+}
+
+// Pieces returns the axis that counts a's pieces of the given length.
+func (a Axis) Pieces(length int) Axis {
+	pieces := Axis{Size: CeilDiv(a.Size, length)}
+	for operand, stride := range a.Strides {
+		pieces.Strides[operand] = stride * length
+	}
+	return pieces
 }
 
 // Split calls visit for pieces of s that each fit in one dispatch, in order, and
@@ -81,42 +125,11 @@ func Half(size int) int {
 // If inner is nil, the inner axes must fit by themselves.
 func (s Space) Split(limits *launch.Limits, load func(Space) Load, visit func(Space) error, inner func(Space) error) error {
 	axis := s.overflow(limits, load, inner != nil)
-	if axis < 0 {
+	if axis == None {
 		return visit(s)
 	}
 	if s.Axes[axis].Inner {
 		return inner(s)
 	}
-	size := s.Axes[axis].Size
-	if err := s.Cut(axis, 0, Half(size)).Split(limits, load, visit, inner); err != nil {
-		return err
-	}
-	return s.Cut(axis, Half(size), size-Half(size)).Split(limits, load, visit, inner)
-}
-
-// Grid folds a number of workgroups into two dimensions.
-func Grid(groups int, limits *launch.Limits) [3]uint32 {
-	rows := max(CeilDiv(groups, limits.Groups[0]), 1)
-	return [3]uint32{uint32(CeilDiv(groups, rows)), uint32(rows), 1}
-}
-
-// Reciprocal returns what divide, in axes.glsl, needs to divide by d.
-func Reciprocal(d int) uint32 {
-	shift := bits.Len(uint(d - 1))
-	return uint32((1<<shift-uint64(d))<<32/uint64(d) + 1)
-}
-
-// Table writes the axis table that axes.glsl describes into push, and what is
-// left over into spill. axes are outermost first. It reports whether it used spill.
-func Table(axes []Axis, operands int, push, spill []uint32) bool {
-	words := make([]uint32, 0, len(axes)*(operands+2))
-	for i := len(axes) - 1; i >= 0; i-- {
-		for _, stride := range axes[i].Strides[:operands] {
-			words = append(words, uint32(stride))
-		}
-		if i > 0 { // nothing divides by the outermost size
-			words = append(words, uint32(axes[i].Size), Reciprocal(axes[i].Size))
-		}
-	}
-	return copy(spill, words[copy(push, words):]) > 0
+	return s.Halves(axis, func(half Space) error { return half.Split(limits, load, visit, inner) })
 }

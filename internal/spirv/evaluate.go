@@ -41,17 +41,6 @@ func (m *Module) Needs(constants [][2]uint32) (size [3]int, sharedBytes int) {
 	return size, sharedBytes
 }
 
-// Value returns a specialization constant's value, given (id, value) pairs.
-func (m *Module) Value(constants [][2]uint32, number uint32) uint32 {
-	e := m.evaluate(constants)
-	for _, id := range m.constants {
-		if have, ok := m.decoration(id, wholeID, specID); ok && have == number && m.names[[2]uint32{id, wholeID}] != "" {
-			return e.values[id]
-		}
-	}
-	return 0
-}
-
 func (m *Module) evaluate(constants [][2]uint32) *evaluation {
 	e := &evaluation{m, make(map[uint32]uint32, len(m.constants)), make(map[uint32]bool, len(m.constants)), map[uint32]int{}}
 	unknown := func(id uint32) bool { return !e.known[id] }

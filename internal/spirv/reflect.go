@@ -36,13 +36,17 @@ type Constant struct {
 	ID   uint32
 	Name string // "" if the module has no names
 	Bits int
+	Bool bool
 }
 
 func (m *Module) reflect() error {
 	e := m.evaluate(nil)
 	for _, id := range m.constants {
 		if number, ok := m.decoration(id, wholeID, specID); ok {
-			m.Constants = append(m.Constants, Constant{number, m.names[[2]uint32{id, wholeID}], 8 * e.size(m.defs[id].arg(0), 0)})
+			typeID := m.defs[id].arg(0)
+			m.Constants = append(m.Constants, Constant{
+				ID: number, Name: m.names[[2]uint32{id, wholeID}], Bits: 8 * e.size(typeID, 0), Bool: m.defs[typeID].op == opTypeBool,
+			})
 		}
 	}
 	for _, v := range m.variables {

@@ -24,16 +24,7 @@ spirv_execution_mode(capabilities = [4467], 4462, 16);
 #define CEIL_DIV(a, b) (((a) + (b) - 1) / (b))
 #define LARGER(a, b) ((a) > (b) ? (a) : (b))
 
-// The values of tensor.DType.
-const int ABSENT = 0, F32 = 1, F16 = 2, BF16 = 3, I32 = 4, I16 = 5, I8 = 6, U8 = 7;
-#define IS_FLOAT(type) ((type) >= F32 && (type) <= BF16)
-#define BYTES(type) ((type) >= I8 ? 1 : ((type) == F16 || (type) == BF16 || (type) == I16) ? 2 : 4)
-
-// How a run of consecutive coordinates lies in memory.
-const int STRIDED = 0;  // any stride
-const int ALIGNED = 1;  // stride 1, starting at a multiple of its length
-const int SHIFTED = 2;  // stride 1, starting anywhere
-const int REPEATED = 3; // stride 0
+#include "enums_gen.glsl"
 
 layout(local_size_x_id = 0) in;
 layout(constant_id = 0) const int THREADS = 64;
@@ -58,9 +49,11 @@ uint groupIndex() { return gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupI
 #define asFloat uintBitsToFloat
 #define asBits floatBitsToUint
 
-// Drivers may fold isnan and isinf away; they leave tests of the bits alone.
-bool isNaN(float x) { return (asBits(x) & 0x7fffffffu) > 0x7f800000u; }
 const uint INFINITY = 0x7f800000u, MINUS_INFINITY = 0xff800000u, NOT_A_NUMBER = 0x7fc00000u, LEAST_NORMAL = 0x00800000u;
+
+// Drivers may fold isnan and isinf away; they leave tests of the bits alone.
+bool isNaN(float x) { return (asBits(x) & 0x7fffffffu) > INFINITY; }
+bool isFinite(float x) { return (asBits(x) & INFINITY) != INFINITY; }
 
 // widen returns the element in the given place of a word.
 uint widen(int type, uint word, int place) {

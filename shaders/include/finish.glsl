@@ -1,16 +1,12 @@
 // From a real value to an element of the output: activation, clamp, quantising, rounding and overflow.
-const int IDENTITY = 0, RELU = 1, SIGMOID = 2, TANH = 3, SILU = 4, GELU = 5;
-const int HALF_EVEN = 0, HALF_UP = 1, TOWARD_ZERO = 2;
-
-layout(constant_id = 5) const int ACTIVATION = IDENTITY;
+layout(constant_id = 5) const int ACTIVATION = FUNCTION_COPY;
 layout(constant_id = 6) const int ROUNDING = HALF_EVEN;
 layout(constant_id = 7) const bool SATURATE = false;
 layout(constant_id = 8) const bool QUANTIZE = false;
 layout(constant_id = 50) const bool CLAMP = false;
 const bool CLAMP_REAL = CLAMP && !QUANTIZE; // a quantised result is clamped once it is whole
 
-const int LOWEST = TYPE_OUT == U8 ? 0 : TYPE_OUT == I8 ? -128 : TYPE_OUT == I16 ? -32768 : -2147483647 - 1;
-const int HIGHEST = TYPE_OUT == U8 ? 255 : -(LOWEST + 1);
+const int LOWEST = LOWEST_OF(TYPE_OUT), HIGHEST = HIGHEST_OF(TYPE_OUT);
 
 // Each form takes exp only of values at or below 0, so nothing overflows.
 float sigmoid(float x) {
@@ -32,14 +28,11 @@ float normalBelow(float x) {
     return x < 0 ? tail : 1 - tail;
 }
 
+#include "activations_gen.glsl"
+
 float activate(float x) {
-    if (ACTIVATION == IDENTITY && !CLAMP_REAL) return x;
-    float y = x;
-    if (ACTIVATION == RELU) y = max(x, 0);
-    if (ACTIVATION == SIGMOID) y = sigmoid(x);
-    if (ACTIVATION == TANH) y = hyperbolicTangent(x);
-    if (ACTIVATION == SILU) y = max(x, -104.0) * sigmoid(x);
-    if (ACTIVATION == GELU) y = max(x, -16.0) * normalBelow(x);
+    if (ACTIVATION == FUNCTION_COPY && !CLAMP_REAL) return x;
+    float y = activateReal(x);
     if (CLAMP_REAL) y = min(max(y, spill.low), spill.high);
     return isNaN(x) ? x : y;
 }
@@ -92,7 +85,7 @@ ivec2 extend(int x) { return ivec2(x, x >> 31); }
 
 // Rounding keeps order, so clamping a rounded value to rounded bounds is exact.
 uint finishInteger(ivec2 x) {
-    if (ACTIVATION == RELU && x.y < 0) x = ivec2(0);
+    x = activateInteger(x);
     if (CLAMP) {
         ivec2 low = ivec2(spill.lowWord, spill.lowTop), high = ivec2(spill.highWord, spill.highTop);
         x = isLess(x, low) ? low : isLess(high, x) ? high : x;

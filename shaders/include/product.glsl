@@ -1,6 +1,8 @@
 // The operands, parameters and epilogue of every product kernel:
 //     out[m, n] = finish(alpha * rowScale * columnScale * Σ a[m, k] * b[k, n] + beta * c[m, n])
 // An absent factor is all ones, which makes the product a sum. The axis table holds the batch axes.
+#include "common.glsl"
+
 const int OUT = 0, A = 1, B = 2, C = 3, ROW_SCALE = 4, COLUMN_SCALE = 5;
 
 layout(push_constant) uniform ProductPush {

@@ -6,7 +6,8 @@
 // For a norm it is (top, centre, rest, variance), where top is the largest of |x| and √ε, and the
 // others describe x × scaleFor(top). Their mean is centre + rest: one f32 would round it by
 // more than the spread of a nearly constant row. RMS_NORM takes the mean to be 0.
-const int SOFTMAX = 0, LAYER_NORM = 1, RMS_NORM = 2;
+#include "common.glsl"
+
 // START has no buffer: its position is that of the piece in its row.
 const int OUT = 0, X = 1, GAIN = 2, BIAS = 3, SUMMARY = 4, START = 5;
 

@@ -40,13 +40,11 @@ func MeasureCeilings(ctx context.Context, e *engine.Engine) (*Ceilings, error) {
 	}
 	c := &Ceilings{copies[0].GBPerSecond, map[tensor.DType]float64{}}
 	for _, dtype := range append(slices.Collect(maps.Keys(target.Fragments)), tensor.F32) {
-		const threads = 128
-		build, constants, perStep := target.Build("peak"), launch.Constants{"THREADS": threads}, 256*threads
-		if f, ok := target.Fragments[dtype]; ok {
-			constants["FM"], constants["FN"], constants["FK"], constants["SUBGROUP"] = f[0], f[1], f[2], target.Subgroup
-			build, perStep = "peak_matrix."+dtype.String(), 32*f[0]*f[1]*f[2]*threads/target.Subgroup
+		kernel, perStep, err := peakKernel(target, dtype)
+		var seconds float64
+		if err == nil {
+			seconds, err = timePeak(ctx, e, s, kernel, groups, steps)
 		}
-		seconds, err := timePeak(ctx, e, s, build, constants, groups, steps)
 		if err != nil {
 			return nil, fmt.Errorf("the %v ceiling: %w", dtype, err)
 		}
@@ -55,17 +53,32 @@ func MeasureCeilings(ctx context.Context, e *engine.Engine) (*Ceilings, error) {
 	return c, nil
 }
 
-func timePeak(ctx context.Context, e *engine.Engine, timed *engine.Stream, build string, constants launch.Constants, groups, steps int) (float64, error) {
-	shader, err := launch.BuiltIn(build)
-	if err != nil {
-		return 0, err
+// peakKernel returns the loop for a type, and a workgroup's multiply-adds in each of its steps.
+func peakKernel(t *launch.Target, dtype tensor.DType) (k *launch.Kernel, perStep int, err error) {
+	const (
+		threads = 128
+		// What the two shaders do in each step.
+		multiplyAdds, matrixProducts = 256, 32
+	)
+	common := shaders.CommonConstants{Threads: threads, Quads: 1}
+	f, onMatrices := t.Fragments[dtype]
+	if !onMatrices {
+		k, err = t.Kernel(shaders.Peak{CommonConstants: common})
+		return k, multiplyAdds * threads, err
 	}
-	kernel, err := shader.Specialize(constants)
+	c := shaders.PeakMatrix{CommonConstants: common}
+	c.FM, c.FN, c.FK, c.Subgroup = f.M, f.N, f.K, t.Subgroup
+	shader, err := t.Shader(c, dtype)
 	if err != nil {
-		return 0, err
+		return nil, 0, err
 	}
+	k, err = shader.Specialize(c)
+	return k, matrixProducts * f.M * f.N * f.K * threads / t.Subgroup, err
+}
+
+func timePeak(ctx context.Context, e *engine.Engine, timed *engine.Stream, kernel *launch.Kernel, groups, steps int) (float64, error) {
 	count := groups * kernel.Size[0]
-	work := launch.NewWork(launch.Roles{Name: build, Written: 1}, func(launch.Request) (*launch.Plan, error) {
+	work := launch.NewWork(launch.Roles{Name: kernel.Name, Written: 1}, func(launch.Request) (*launch.Plan, error) {
 		return &launch.Plan{Steps: []launch.Step{{
 			Kernel: kernel, Groups: [3]uint32{uint32(groups), 1, 1}, Bindings: []launch.Binding{{Size: 4 * count, Written: true}},
 			Push: shaders.Words(&shaders.PeakPush{Steps: int32(steps), Factor: -0.7}),
@@ -89,7 +102,10 @@ func (c *Ceilings) share(r Result, of Case) float64 {
 	if c == nil {
 		return 0
 	}
-	peak, dtype := c.GFLOPS[tensor.F32], min(of.DType, tensor.I8)
+	peak, dtype := c.GFLOPS[tensor.F32], of.DType
+	if dtype == tensor.U8 { // it runs on the same matrices
+		dtype = tensor.I8
+	}
 	if of.Fast {
 		peak = max(peak, c.GFLOPS[tensor.BF16]/3)
 	} else if of.Op == "matmul" {

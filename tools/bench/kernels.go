@@ -3,17 +3,16 @@ package bench
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/pflag"
 
 	"github.com/vktensor/vktensor/internal/launch"
-	"github.com/vktensor/vktensor/internal/plan"
+	"github.com/vktensor/vktensor/internal/plan/elementwise"
+	"github.com/vktensor/vktensor/internal/plan/product"
 )
 
 // Kernels says which kernels to time in place of the planner's choice.
@@ -22,6 +21,12 @@ type Kernels struct {
 	Sweeps []string // each NAME=VALUE,VALUE…
 	SPIRV  string   // a file that replaces the kernel's shader
 }
+
+// The names that are not patterns.
+const (
+	allKernels    = "all"
+	defaultKernel = "default"
+)
 
 // AddFlags declares the flags that set k, for the command line and for a line of a suite.
 func (k *Kernels) AddFlags(flags *pflag.FlagSet) {
@@ -36,24 +41,108 @@ type variant struct {
 	label string
 }
 
+// kernelsOf returns those that can be forced on an operation.
+func kernelsOf(op string) []launch.Candidate {
+	switch op {
+	case "mul", "copy":
+		return elementwise.Kernels()
+	case "matmul", "sum":
+		return product.Kernels()
+	}
+	return nil
+}
+
+// kernelNames returns those of the kernels that keep accepts.
+func kernelNames(keep func(launch.Info) bool) (names []string) {
+	for _, op := range operations {
+		for _, k := range kernelsOf(op) {
+			if info := k.Info(); keep(info) && !slices.Contains(names, info.Name) {
+				names = append(names, info.Name)
+			}
+		}
+	}
+	return names
+}
+
+// Check refuses names that match no kernel, and a sweep of a constant that none of these cases' kernels has.
+func (k Kernels) Check(cases ...Case) error {
+	var all []variant
+	for _, c := range cases {
+		named, err := k.named(c.Op)
+		if err != nil {
+			return err
+		}
+		all = append(all, named...)
+	}
+	for _, text := range k.Sweeps {
+		s, err := parseSweep(text)
+		if err != nil {
+			return err
+		}
+		if err := s.check(all); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (k Kernels) variants(op string) ([]variant, error) {
+	all, err := k.named(op)
+	if err != nil {
+		return nil, err
+	}
+	for _, text := range k.Sweeps {
+		s, err := parseSweep(text)
+		if err != nil {
+			return nil, err
+		}
+		all = s.cross(all)
+	}
+	for i := range all {
+		if all[i].Shader != nil {
+			all[i].label += " " + path.Base(k.SPIRV)
+		}
+	}
+	return all, nil
+}
+
+// named returns the variants before any sweep.
+func (k Kernels) named(op string) (all []variant, err error) {
 	if len(k.Names) == 0 {
 		if len(k.Sweeps) > 0 || k.SPIRV != "" {
 			return nil, errors.New("--sweep and --spv need --kernel")
 		}
 		return []variant{{}}, nil
 	}
-	all, err := k.named(op)
+	shader, err := k.shader()
 	if err != nil {
 		return nil, err
 	}
-	for _, sweep := range k.Sweeps {
-		if all, err = cross(all, sweep); err != nil {
-			return nil, err
+	own := kernelsOf(op)
+	for _, pattern := range k.Names {
+		matches := func(info launch.Info) bool {
+			matched, _ := path.Match(pattern, info.Name) // a bad pattern matches nothing
+			return matched || pattern == allKernels
+		}
+		if pattern == defaultKernel || pattern == allKernels && own == nil {
+			all = append(all, variant{})
+		} else if kernelNames(matches) == nil {
+			known := kernelNames(func(launch.Info) bool { return true })
+			return nil, fmt.Errorf("no kernel matches %q; they are %s", pattern, strings.Join(known, ", "))
+		}
+		for _, kernel := range own {
+			if matches(kernel.Info()) {
+				all = append(all, variant{Force: launch.Force{Kernel: kernel, Shader: shader}})
+			}
 		}
 	}
+	return all, nil
+}
+
+// shader returns the one that replaces the kernels' own, or nil.
+func (k Kernels) shader() (*launch.Shader, error) {
 	if k.SPIRV == "" {
-		return all, nil
+		return nil, nil
 	}
 	code, err := os.ReadFile(k.SPIRV)
 	if err != nil {
@@ -63,52 +152,5 @@ func (k Kernels) variants(op string) ([]variant, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", k.SPIRV, err)
 	}
-	for i := range all {
-		all[i].Shader, all[i].label = shader, all[i].label+" "+path.Base(k.SPIRV)
-	}
-	return all, nil
-}
-
-func (k Kernels) named(op string) (all []variant, err error) {
-	known := slices.Concat(plan.ElementwiseKernels(), plan.ProductKernels())
-	own := map[string][]string{"mul": plan.ElementwiseKernels(), "copy": plan.ElementwiseKernels(), "matmul": plan.ProductKernels(), "sum": plan.ProductKernels()}[op]
-	for _, pattern := range k.Names {
-		matches := func(name string) bool {
-			matched, _ := path.Match(pattern, name) // a bad pattern matches nothing
-			return matched || pattern == "all"
-		}
-		if pattern == "default" || pattern == "all" && own == nil {
-			all = append(all, variant{})
-		} else if !slices.ContainsFunc(known, matches) {
-			return nil, fmt.Errorf("no kernel matches %q; they are %s", pattern, strings.Join(known, ", "))
-		}
-		for _, name := range own {
-			if matches(name) {
-				all = append(all, variant{Force: launch.Force{Kernel: name, Constants: map[string]int{}}})
-			}
-		}
-	}
-	return all, nil
-}
-
-func cross(variants []variant, sweep string) (crossed []variant, err error) {
-	name, values, _ := strings.Cut(sweep, "=")
-	for _, v := range variants {
-		if v.Kernel == "" {
-			crossed = append(crossed, v)
-			continue
-		}
-		for text := range strings.SplitSeq(values, ",") {
-			value, err := strconv.Atoi(text)
-			// 0 is a flag's false; as a size it would divide by zero.
-			if err != nil || name == "" || value < 0 || value > 1<<16 || value == 0 && !strings.Contains(name, "_") {
-				return nil, fmt.Errorf("bad sweep %q: write NAME=1,2,4, with sizes from 1 to 65536", sweep)
-			}
-			next := v
-			next.Constants, next.label = maps.Clone(v.Constants), v.label+" "+name+"="+text
-			next.Constants[name] = value
-			crossed = append(crossed, next)
-		}
-	}
-	return crossed, nil
+	return shader, nil
 }

@@ -127,7 +127,7 @@ func (r *Runner) measure(ctx context.Context, o *operands, v variant, once *engi
 		return result, false, err
 	}
 	first, err := timeRuns(s, once, 1)
-	if err != nil || v.Kernel != "" && plan.Choice != v.Kernel {
+	if err != nil || v.Kernel != nil && plan.Choice != v.Kernel.Info().Name {
 		return result, false, err
 	}
 	result = Result{Name: o.Name, Kernel: plan.Choice + v.label, Class: plan.Class, Device: r.Engine.Device().Name}

@@ -91,7 +91,7 @@ func parseCase(words []string) (c Case, err error) {
 		c.B, err = parseShape(*b, c.BPerm)
 	}
 	if err == nil {
-		_, err = c.Kernels.variants(c.Op)
+		err = c.Kernels.Check(c)
 	}
 	return c, err
 }

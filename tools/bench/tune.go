@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/vktensor/vktensor/engine"
+	"github.com/vktensor/vktensor/internal/launch"
 )
 
 // tuningSuite returns several shapes of each class, with sides scaled down for slower devices.
@@ -39,11 +40,7 @@ func tuningSuite(device engine.DeviceInfo) string {
 
 // candidates leaves out the kernels shaped for the other kind of device, which are slow to compile and never win.
 func candidates(device engine.DeviceInfo) []string {
-	common := []string{"each-*", "direct", "direct-wide", "dot", "small"}
-	if device.Kind == "cpu" {
-		return append(common, "direct-cpu*")
-	}
-	return append(common, "tile-*", "matrix-*", "sweep")
+	return kernelNames(func(k launch.Info) bool { return k.Suits.Includes(device.Kind == "cpu") })
 }
 
 // Choice is the best kernel for a class of problem.
@@ -71,7 +68,7 @@ func Tune(ctx context.Context, e *engine.Engine, cases []Case, progress func(don
 		if c.Kernels.Names == nil {
 			c.Kernels.Names = candidates(e.Device())
 		}
-		c.Kernels = Kernels{Names: append([]string{"default"}, c.Kernels.Names...)}
+		c.Kernels = Kernels{Names: append([]string{defaultKernel}, c.Kernels.Names...)}
 		results, err := (&Runner{Engine: e, Hurried: true}).Run(ctx, c)
 		if err != nil {
 			return nil, err

@@ -77,12 +77,12 @@ func (f *benchFlags) cases(args []string, deviceKind string) (cases []bench.Case
 	if cases = slices.DeleteFunc(cases, func(c bench.Case) bool { return !filter.MatchString(c.Name) }); len(cases) == 0 {
 		return nil, fmt.Errorf("no case matches --filter %q", f.filter)
 	}
-	for i := range cases {
-		if k := f.kernels; k.Names != nil || k.Sweeps != nil || k.SPIRV != "" {
+	if k := f.kernels; k.Names != nil || k.Sweeps != nil || k.SPIRV != "" {
+		for i := range cases {
 			cases[i].Kernels = k
 		}
 	}
-	return cases, nil
+	return cases, f.kernels.Check(cases...)
 }
 
 // progress returns a function that shows how far a run is, if standard error is a terminal.

@@ -1,0 +1,81 @@
+package launch
+
+import "github.com/vktensor/vktensor/shaders"
+
+// Candidate is a kernel that the planner can choose: a shader, and values for its tunable constants.
+type Candidate interface{ Info() Info }
+
+// Info is what a kernel says of itself to tests, benchmarks and the tuner.
+type Info struct {
+	Name   string            // as profiles and scripts hold it
+	Shader shaders.Constants // the zero value of its shader's struct
+	Needs  Feature
+	Suits  DeviceKind
+	Tile   Sides // of the output, at whose multiples it has edges; 0 where that follows the problem
+
+	// What a product's kernel does not take.
+	OnlyTiny      bool // any but dense batches of small matrices
+	OnlyShortSums bool // sums that pass its registers, or 8-bit factors that are not centred on 0
+}
+
+// Sides are those of a tile.
+type Sides struct{ M, N int }
+
+// Feature is something that not every device has.
+type Feature uint8
+
+// The features.
+const (
+	Nothing  Feature = iota
+	Shuffles         // and the rest of what Target.Extended promises
+	Matrices         // cooperative ones
+)
+
+// String names the feature.
+func (f Feature) String() string {
+	return [...]string{Nothing: "nothing", Shuffles: "subgroup shuffles", Matrices: "cooperative matrices"}[f]
+}
+
+// Has reports whether the device has a feature.
+func (t *Target) Has(f Feature) bool {
+	switch f {
+	case Shuffles:
+		return t.Extended
+	case Matrices:
+		return len(t.Fragments) > 0
+	}
+	return true
+}
+
+// DeviceKind is what a kernel is shaped for. On the other kind it is right, but slow to compile and to run.
+type DeviceKind uint8
+
+// The kinds.
+const (
+	AnyDevice DeviceKind = iota
+	CPUs
+	GPUs
+)
+
+// Includes reports whether the kind includes CPU drivers, or if cpu is false, GPUs.
+func (k DeviceKind) Includes(cpu bool) bool { return k == AnyDevice || (k == CPUs) == cpu }
+
+// Force overrides the choice of the main kernel, wherever the given one can run.
+type Force struct {
+	Kernel  Candidate
+	Parts   int // into which to split a sum, or 0 for the planner's choice
+	Packing Packing
+	Shader  *Shader         // replaces the kernel's SPIR-V
+	Further []shaders.Value // for constants that only that Shader has
+}
+
+// Packing says whether a product copies its factors first. Sweeps hold these numbers.
+type Packing uint8
+
+// The ways to pack.
+const (
+	PackIfItPays Packing = 0
+	PackIfNeeded Packing = 1
+	PackAlongK   Packing = 2
+	PackAcrossK  Packing = 3
+)

@@ -1,0 +1,78 @@
+package elementwise
+
+import (
+	"slices"
+
+	"github.com/vktensor/vktensor/internal/launch"
+	"github.com/vktensor/vktensor/internal/plan/kernel"
+	"github.com/vktensor/vktensor/internal/plan/steps"
+	"github.com/vktensor/vktensor/internal/space"
+	"github.com/vktensor/vktensor/shaders"
+)
+
+// walk is how a kernel shares out a piece.
+type walk struct {
+	piece
+	axes          []space.Axis // for the axis table
+	items         int
+	width, height int // of the axes that the kernel itself walks
+}
+
+type (
+	setup  = kernel.Setup[walk]
+	choice = kernel.Choice[piece, walk]
+)
+
+var kernels kernel.Table[piece, walk]
+
+// Kernels returns those that can be forced or tuned.
+func Kernels() []launch.Candidate { return kernels.All() }
+
+// Plan implements plan.Problem.
+func (f Formula) Plan(b *steps.Builder, s space.Space) error {
+	s.Axes = slices.Clone(s.Axes)
+	for axis := range s.Axes {
+		s.Axes[axis].Inner = false
+	}
+	if f.keepsBits(s) {
+		f, s = asIntegers(s)
+	}
+	return kernel.Splitter[piece, walk]{
+		Choose: func(s space.Space) (*choice, error) {
+			p := newPiece(b.Target, f, s)
+			c, err := kernels.Choose(b, p, string(p.class))
+			if err == nil {
+				b.Name(string(p.class), c.Name())
+			}
+			return c, err
+		},
+		Load:  load,
+		Visit: func(c *choice) error { return dispatch(b, c) },
+	}.Split(s.Simplify(), &b.Target.Limits)
+}
+
+func load(c *choice) space.Load {
+	count := c.Work.Count()
+	return space.Load{Groups: c.Groups, Indices: count, Cost: space.Times(count, space.ElementCost)}
+}
+
+func dispatch(b *steps.Builder, c *choice) error {
+	w, d := c.Work, b.Start(c.Specialized, load(c))
+	d.BindFirst(w.Space, operands)
+	push := &shaders.ElementwisePush{
+		Items: uint32(w.items), Width: int32(w.width), Height: int32(w.height),
+		OutAt: d.At[Out], AAt: d.At[A], BAt: d.At[B],
+	}
+	steps.Set(d, &push.Scalar, w.from.operand)
+	steps.Set(d, &push.Scale, w.from.scale)
+	if w.dequantizes {
+		spill := d.Spill()
+		steps.Set(d, &spill.ScaleA, w.from.scaleA)
+		steps.Set(d, &spill.ScaleB, w.from.scaleB)
+		steps.Set(d, &spill.ZeroA, w.from.zeroA)
+		steps.Set(d, &spill.ZeroB, w.from.zeroB)
+	}
+	w.finish.Parameters(d)
+	d.Table(w.axes, operands, push.Axes[:])
+	return d.Add(shaders.Words(push), w.Space)
+}

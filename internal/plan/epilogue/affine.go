@@ -1,0 +1,59 @@
+package epilogue
+
+import (
+	"math"
+
+	"github.com/vktensor/vktensor/internal/plan/scalar"
+	"github.com/vktensor/vktensor/internal/space"
+)
+
+// The operands of an Affine. Those before them are its problem's own.
+const (
+	C = iota + 3
+	AScale
+	BScale
+)
+
+// Affine takes a sum to Finish(Alpha × AScale × BScale × sum + Beta × C).
+type Affine struct {
+	Alpha, Beta scalar.Source
+	Exact       bool // it is in integers, modulo 2³²
+	Finish      Finish
+}
+
+// Bare returns the Affine that stores a sum as it is.
+func Bare(integer bool) Affine {
+	if integer {
+		return Affine{Alpha: scalar.IntegerOne, Exact: true}
+	}
+	return Affine{Alpha: scalar.RealOne}
+}
+
+// AffineCall is an Affine with its numbers.
+type AffineCall struct {
+	Alpha, Beta float64
+	Integers    bool // the terms, C and the output are integers, and there are no scales
+	Finish      FinishCall
+}
+
+// Bind stores the numbers in v.
+func (c AffineCall) Bind(v *scalar.Values) Affine {
+	if factor := math.Abs(c.Alpha); scalar.FitsF32(c.Beta/factor) && c.Finish.Absorb(factor) {
+		c.Alpha, c.Beta = c.Alpha/factor, c.Beta/factor
+	}
+	exact := c.Integers && scalar.FitsI32(c.Alpha) && scalar.FitsI32(c.Beta) && c.Finish.KeepsIntegers()
+	v.Set(scalar.Alpha, c.Alpha, exact)
+	v.Set(scalar.Beta, c.Beta, exact)
+	return Affine{Alpha: scalar.Alpha, Beta: scalar.Beta, Exact: exact, Finish: c.Finish.Bind(v)}
+}
+
+// Operands returns how many of s's operands an axis table needs.
+func Operands(s space.Space) int {
+	count := C
+	for operand := C; operand < space.MaxOperands; operand++ {
+		if s.Operands[operand].Present() {
+			count = operand + 1
+		}
+	}
+	return count
+}

@@ -1,0 +1,133 @@
+package product
+
+import (
+	"github.com/vktensor/vktensor/internal/launch"
+	"github.com/vktensor/vktensor/internal/plan/kernel"
+	"github.com/vktensor/vktensor/tensor"
+)
+
+// Classified is the problem that kernels bid for.
+type Classified struct {
+	Gemm
+	Class Class
+}
+
+// Class is a kind of shape and types, for which a profile can name a kernel.
+type Class struct {
+	Shape      kernel.Shape
+	DType      tensor.DType // of the matrices, or else of the sums
+	OnMatrices bool         // cooperative matrices pay
+}
+
+// String returns the name that profiles hold.
+func (c Class) String() string { return c.Shape.Class(c.DType) }
+
+// isTiled reports whether both sides are wide enough for tiles to pay.
+func (c Class) isTiled() bool {
+	switch c.Shape {
+	case kernel.Empty, kernel.TinyEven, kernel.TinyOdd, kernel.VectorAlong, kernel.VectorAcross:
+		return false
+	}
+	return true
+}
+
+// sides returns the longer and the shorter of m and n.
+func (g Gemm) sides() (long, short int) {
+	tall := g.tall()
+	return tall.m().Size, tall.n().Size
+}
+
+func (g Gemm) classify(t *launch.Target) Class {
+	c := Class{DType: tensor.F32, OnMatrices: g.paysOnMatrices(t)}
+	if c.OnMatrices {
+		c.DType = g.matrixType()
+	} else if g.integer {
+		c.DType = tensor.I32
+	}
+	tall := g.tall()
+	switch {
+	case g.k().Size == 0:
+		c.Shape = kernel.Empty
+	case g.isTiny(c.OnMatrices) && (t.CPU || g.isInQuads() || g.dtype(A) == 0 || g.dtype(B) == 0 && !tall.alongK(A)):
+		c.Shape = kernel.TinyEven
+	case g.isTiny(c.OnMatrices):
+		c.Shape = kernel.TinyOdd
+	case (g.isVector(c.OnMatrices, true) || tall.dtype(B) == 0) && tall.alongK(A):
+		c.Shape = kernel.VectorAlong
+	case g.isVector(c.OnMatrices, false) || tall.dtype(B) == 0:
+		c.Shape = kernel.VectorAcross
+	case c.OnMatrices && g.isShallow():
+		c.Shape = kernel.Shallow
+	default:
+		c.Shape = g.tiledShape(t)
+	}
+	return c
+}
+
+func (g Gemm) paysOnMatrices(t *launch.Target) bool {
+	// Splitting f32 into parts pays only where arithmetic is the bound.
+	const shortestSplitSide, shortestSplitSum = 256, 64
+	_, short := g.sides()
+	_, exist := t.Fragments[g.matrixType()]
+	worthSplitting := short >= shortestSplitSide && g.k().Size >= shortestSplitSum
+	onlyEmulated := t.CPU
+	return exist && !onlyEmulated && (worthSplitting || !g.hasFactor(tensor.F32))
+}
+
+// isTiny reports whether a thread or a few can take a whole matrix, or each row of one.
+func (g Gemm) isTiny(onMatrices bool) bool {
+	const fragmentSide = 16
+	long, short := g.sides()
+	k := g.k().Size
+	fillsFragments := onMatrices && short >= fragmentSide
+	tinyMatrices := long <= kernel.TinySide && k <= kernel.TinySide && !fillsFragments
+	tinyRows := short <= kernel.TinyRow && k <= kernel.TinyRow
+	return tinyMatrices || tinyRows
+}
+
+// isInQuads reports whether tiny matrices have rows of whole quads, which need no help from shared memory.
+func (g Gemm) isInQuads() bool {
+	long, _ := g.sides()
+	return long <= kernel.TinySide && g.n().Size%kernel.Quad == 0 && g.k().Size%kernel.Quad == 0
+}
+
+// isVector reports whether the short side is too narrow for tiles. Past these widths, arithmetic outgrows memory traffic without them.
+func (g Gemm) isVector(onMatrices, alongK bool) bool {
+	const widest, widestBesideMatrices = 8, 4
+	_, short := g.sides()
+	switch {
+	case !onMatrices:
+		return short <= widest
+	case alongK:
+		return short <= widestBesideMatrices
+	}
+	return short == 1
+}
+
+// isShallow reports whether the sum is so short that storing aligned rows of the output is most of the work.
+func (g Gemm) isShallow() bool {
+	const shortestSide, storedTogether = 96, 8
+	_, short := g.sides()
+	return short >= shortestSide && g.n().Size%storedTogether == 0 && g.fitsSweep()
+}
+
+func (g Gemm) tiledShape(t *launch.Target) kernel.Shape {
+	const (
+		few          = 32
+		longestSmall = 256
+		largestTile  = 128 * 256
+		fewWaves     = 2
+	)
+	long, short := g.sides()
+	switch {
+	case short <= few && g.m().Size == short:
+		return kernel.FewRows
+	case short <= few:
+		return kernel.FewColumns
+	case long <= longestSmall:
+		return kernel.Batched
+	case long*short*g.batches() < fewWaves*t.Cores*largestTile:
+		return kernel.Medium
+	}
+	return kernel.Large
+}

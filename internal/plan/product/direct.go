@@ -1,0 +1,74 @@
+package product
+
+import (
+	"cmp"
+
+	"github.com/vktensor/vktensor/internal/launch"
+	"github.com/vktensor/vktensor/internal/plan/kernel"
+	"github.com/vktensor/vktensor/internal/space"
+	"github.com/vktensor/vktensor/shaders"
+)
+
+func init() {
+	kernels.Add(Direct{Name: "direct", Registers: Registers{
+		Threads: kernel.Prefer(64), Rows: kernel.Prefer(4), Unroll: 4, Hints: kernel.Hints{Resident: 8, ShortestPart: shortestDirectPart},
+	}})
+}
+
+// Direct gives each thread a tile in registers, read straight from memory. It takes any problem.
+type Direct struct {
+	Name string
+	Registers
+}
+
+// Registers are the tunable values of gemm_direct.comp.
+type Registers struct {
+	Threads kernel.Preferred `sweep:"THREADS"`
+	Rows    kernel.Preferred `sweep:"TM"`     // the most in a thread's tile
+	Quads   int              `sweep:"QUADS"`  // in each of them; 0 suits the types
+	Unroll  int              `sweep:"UNROLL"` // steps of k in flight
+	kernel.Hints
+}
+
+const shortestDirectPart = 32
+
+// Info implements Kernel.
+func (k Direct) Info() launch.Info { return launch.Info{Name: k.Name, Shader: shaders.GemmDirect{}} }
+
+// Bid implements Kernel.
+func (Direct) Bid(*launch.Target, Classified) kernel.Bid { return kernel.Bid{Rank: kernel.LastResort} }
+
+// Setup implements Kernel.
+func (k Direct) Setup(t *launch.Target, g Classified) (Setup, bool) {
+	const fewRows, manyMatrices = 4, 1024
+	quads := cmp.Or(k.Quads, min(kernel.QuadsInChunk(g.Operands[B]), kernel.QuadsInChunk(g.Operands[Out]), kernel.QuadsToCover(g.n().Size)))
+	rows := k.Rows.Value
+	if g.m().Size <= fewRows && g.batches() >= manyMatrices {
+		rows = k.Rows.Or(1) // neighbouring threads then store neighbouring rows
+	}
+	return k.eachThread(t, g.Gemm, rows, quads), true
+}
+
+// eachThread returns the setup in which every thread has a tile of its own.
+func (r Registers) eachThread(t *launch.Target, g Gemm, rows, quads int) Setup {
+	c := r.constants(g, kernel.Threads(t, r.Threads), rows, quads)
+	return g.tiled(c, launch.Sides{M: c.TM, N: kernel.Quad * quads}, c.Threads, r.Hints)
+}
+
+func (r Registers) constants(g Gemm, threads, mostRows, quads int) shaders.GemmDirect {
+	const rowStep = 8 // beyond which there are few enough sizes to share pipelines
+	m := g.m().Size
+	rows := space.CeilDiv(m, space.CeilDiv(m, mostRows)) // even tiles waste the fewest
+	if rows > rowStep {
+		rows = space.RoundUp(rows, rowStep)
+	}
+	return shaders.GemmDirect{
+		ProductConstants: g.constants(threads, quads),
+		LanesConstants:   kernel.NoLanes,
+		TM:               rows,
+		Unroll:           r.Unroll,
+		AVector:          r.Unroll%kernel.Quad == 0 && g.Aligned(A, g.kAxis(), kernel.Quad),
+		AccessB:          kernel.Loads(g.Space, B, g.nAxis(), kernel.Quad*quads),
+		Rank:             len(g.batch()),
+	}
+}

@@ -1,0 +1,42 @@
+package product
+
+import (
+	"github.com/vktensor/vktensor/internal/plan/epilogue"
+	"github.com/vktensor/vktensor/internal/plan/steps"
+	"github.com/vktensor/vktensor/internal/space"
+	"github.com/vktensor/vktensor/shaders"
+)
+
+func load(c *choice) space.Load {
+	g := c.Work.Gemm
+	return space.Load{Groups: c.Groups, Indices: g.Free().Count(), Cost: g.cost()}
+}
+
+func dispatch(b *steps.Builder, c *choice) error {
+	w, g, d := c.Work, c.Work.Gemm, b.Start(c.Specialized, load(c))
+	m, n, k := g.m(), g.n(), g.k()
+	d.BindFirst(g.Space, space.MaxOperands)
+	push := &shaders.ProductPush{
+		Items: uint32(w.items), M: int32(w.rows), N: int32(n.Size), K: int32(k.Size), Rank: int32(len(w.axes)),
+		TilesM: uint32(w.tiles.M), TilesMReciprocal: space.Reciprocal(w.tiles.M),
+		TilesN: uint32(w.tiles.N), TilesNReciprocal: space.Reciprocal(w.tiles.N),
+		OutAt: d.At[Out], OutM: int32(m.Strides[Out]), OutN: int32(n.Strides[Out]),
+		AAt: d.At[A], AM: int32(m.Strides[A]), AK: int32(k.Strides[A]),
+		BAt: d.At[B], BK: int32(k.Strides[B]), BN: int32(n.Strides[B]),
+		CAt: d.At[C], CM: int32(m.Strides[C]), CN: int32(n.Strides[C]),
+	}
+	steps.Set(d, &push.Alpha, g.epilogue.Alpha)
+	steps.Set(d, &push.Beta, g.epilogue.Beta)
+	if g.hasZeroPoints() {
+		steps.Set(d, &d.Spill().ZeroA, g.zeroA)
+		steps.Set(d, &d.Spill().ZeroB, g.zeroB)
+	}
+	if g.Operands[AScale].Present() || g.Operands[BScale].Present() {
+		spill := d.Spill()
+		spill.RowScaleAt, spill.RowScaleM, spill.RowScaleN = d.At[AScale], int32(m.Strides[AScale]), int32(n.Strides[AScale])
+		spill.ColumnScaleAt, spill.ColumnScaleM, spill.ColumnScaleN = d.At[BScale], int32(m.Strides[BScale]), int32(n.Strides[BScale])
+	}
+	g.epilogue.Finish.Parameters(d)
+	d.Table(w.axes, epilogue.Operands(g.Space), push.Axes[:])
+	return d.Add(shaders.Words(push), g)
+}

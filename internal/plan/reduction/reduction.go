@@ -1,0 +1,8 @@
+// Package reduction plans the work that combines the elements along some axes.
+package reduction
+
+// The operands that all its problems have.
+const (
+	Out = iota
+	X
+)

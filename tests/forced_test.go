@@ -1,0 +1,110 @@
+package tests
+
+import (
+	"flag"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/vktensor/vktensor/internal/launch"
+	"github.com/vktensor/vktensor/internal/plan/kernel"
+	"github.com/vktensor/vktensor/internal/plan/product"
+	"github.com/vktensor/vktensor/tensor"
+)
+
+// forced returns a rig whose main kernel is the given one, wherever that can run.
+func forced(t *testing.T, force launch.Force) *rig {
+	return newRig(t, retarget(func(t *launch.Target) { t.Force = force }))
+}
+
+// requireRan checks that the operation last checked ran on a kernel.
+func (r *rig) requireRan(k launch.Candidate) {
+	r.t.Helper()
+	require.Equal(r.t, k.Info().Name, r.ran.Choice)
+}
+
+// smallest returns a family's kernel with the smallest tile, which is the quickest to compile.
+func smallest[K launch.Candidate](kernels []launch.Candidate) K {
+	area := func(k launch.Candidate) int { return k.Info().Tile.M * k.Info().Tile.N }
+	family := slices.DeleteFunc(kernels, func(k launch.Candidate) bool { _, ok := k.(K); return !ok })
+	return slices.MinFunc(family, func(a, b launch.Candidate) int { return area(a) - area(b) }).(K)
+}
+
+// quick shrinks the kernels that a CPU driver is slow to compile, for tests that need many
+// pipelines of each. TestShrunkKernelsAsShipped runs them at their real sizes.
+func quick(k launch.Candidate) launch.Candidate {
+	if !target.CPU {
+		return k
+	}
+	switch k := k.(type) {
+	case product.Matrix:
+		k.Block = launch.Sides{M: max(k.Block.M/4, 16), N: max(k.Block.N/4, 16)}
+		k.Subgroup, k.Depth = launch.Sides{M: 8, N: 16}, 16
+		return k
+	case product.Sweep:
+		k.Block, k.SubgroupRows = launch.Sides{M: 32, N: 16}, 8
+		return k
+	case product.DirectCPU:
+		if k.DealRows {
+			k.Rows, k.Unroll = kernel.Prefer(2*target.Subgroup), 2
+		}
+		return k
+	}
+	return k
+}
+
+// busy makes a kernel take several tiles to a workgroup, as it does only on problems too large to check.
+func busy(k launch.Candidate) launch.Candidate {
+	if sweep, ok := k.(product.Sweep); ok {
+		sweep.Tiles = kernel.Preferred{Value: 8, Fixed: true}
+		return sweep
+	}
+	return k
+}
+
+// typesFor returns the factors' types in which to test a kernel. It is empty if the device cannot run it.
+func typesFor(k launch.Candidate) []tensor.DType {
+	switch needs := k.Info().Needs; {
+	case !target.Has(needs):
+		return nil
+	case needs == launch.Matrices:
+		return slices.Sorted(maps.Keys(target.Fragments))
+	}
+	return []tensor.DType{tensor.F32}
+}
+
+// TestKernelCoverage says which kernels this device leaves untested, and checks that the planner
+// passes over them. tools/on-driver.sh says what each driver must have, so that none can lose its tests unseen.
+func TestKernelCoverage(t *testing.T) {
+	matrixTypes := strings.Join(shared.Device().MatrixTypes, ",")
+	if want, stated := os.LookupEnv("VKT_MATRIX_TYPES"); stated {
+		require.Equal(t, want, matrixTypes, "the types on cooperative matrices")
+	}
+	lacking := map[launch.Feature][]string{}
+	for _, k := range product.Kernels() {
+		if info := k.Info(); typesFor(k) == nil {
+			lacking[info.Needs] = append(lacking[info.Needs], info.Name)
+			r := forced(t, launch.Force{Kernel: k})
+			r.product(r.wholes(tensor.F16, dense, 33, 32), r.wholes(tensor.F16, dense, 32, 32), tensor.F16, dense)
+			require.NotEqual(t, info.Name, r.ran.Choice)
+		}
+	}
+	for feature, names := range lacking {
+		t.Logf("NOT TESTED here, for want of %v: %s", feature, strings.Join(names, ", "))
+	}
+	for _, dtype := range []tensor.DType{tensor.F16, tensor.BF16, tensor.I8} {
+		if _, ok := target.Fragments[dtype]; !ok && target.Has(launch.Matrices) {
+			t.Logf("NOT TESTED here: cooperative matrices in %v", dtype)
+		}
+	}
+}
+
+var allShipped = flag.Bool("shipped", false, "on a CPU driver, run even the slowest kernels to compile at their real sizes")
+
+func tooSlowToShip(k launch.Candidate, dtype tensor.DType) bool {
+	return k.Info().Needs == launch.Matrices
+}

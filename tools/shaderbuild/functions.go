@@ -1,0 +1,72 @@
+package main
+
+import "github.com/vktensor/vktensor/internal/table"
+
+// functionInGLSL has a prefix, since a function's name may well be that of a constant.
+func functionInGLSL(f table.Function) string { return "FUNCTION_" + glslName(f.Name) }
+
+func functionEnum() enum {
+	e := enum{name: "Function", doc: "an elementwise function", elsewhere: true}
+	next := 1
+	for _, f := range table.Functions {
+		m := member{name: f.Name, inGo: goName(f.Name), inGLSL: functionInGLSL(f), doc: f.Real}
+		if f.Name != table.Identity {
+			m.number = next
+			next++
+		}
+		e.members = append(e.members, m)
+	}
+	return e
+}
+
+func functionsInGo() *writer {
+	w, e := generatedFrom("internal/table"), functionEnum()
+	w.line("package function\n\nimport %q\n", "github.com/vktensor/vktensor/internal/table")
+	e.constants(w, "ID")
+	w.line("var rows = [...]*table.Function{")
+	for i, m := range e.members {
+		w.line("%s: &table.Functions[%d],", m.inGo, i)
+	}
+	w.line("}")
+	return w
+}
+
+// glslCase is what a function returns when a constant has one value.
+type glslCase struct{ value, expression string }
+
+// cases writes a function that has a case for each value of a constant. The driver keeps only one.
+func (w *writer) cases(result, signature, constant, otherwise string, cases []glslCase) {
+	w.line("%s %s {\n    %[1]s y = %[3]s;", result, signature, otherwise)
+	for _, c := range cases {
+		if c.expression != "" && c.expression != otherwise {
+			w.line("    if (%s == %s) y = %s;", constant, c.value, c.expression)
+		}
+	}
+	w.line("    return y;\n}")
+}
+
+func functionCases(activations bool) (onReals, onIntegers []glslCase) {
+	for _, f := range table.Functions {
+		if f.Activation == activations {
+			onReals = append(onReals, glslCase{functionInGLSL(f), f.Real})
+			onIntegers = append(onIntegers, glslCase{functionInGLSL(f), f.Integer})
+		}
+	}
+	return onReals, onIntegers
+}
+
+func operationsInGLSL() *writer {
+	w := generatedFrom("internal/table")
+	onReals, onIntegers := functionCases(false)
+	w.cases("float", "applyReal(float a, float b)", "OPERATION", "a", onReals)
+	w.cases("ivec2", "applyInteger(int a, int b)", "OPERATION", "extend(a)", onIntegers)
+	return w
+}
+
+func activationsInGLSL() *writer {
+	w := generatedFrom("internal/table")
+	onReals, onIntegers := functionCases(true)
+	w.cases("float", "activateReal(float a)", "ACTIVATION", "a", onReals)
+	w.cases("ivec2", "activateInteger(ivec2 a)", "ACTIVATION", "a", onIntegers)
+	return w
+}
