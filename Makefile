@@ -9,14 +9,21 @@ PYTHON  ?= python3
 OUT     ?= build
 RELEASE  = vktensor-$(shell go env GOOS)-$(shell go env GOARCH)
 
-.PHONY: demo test test-race test-binary plans soak bench bench-go shaders check-shaders check-api lint dist check-install build/vkt
+.PHONY: demo test test-shipped test-race test-binary plans soak bench bench-go shaders check-shaders check-api lint dist check-install build/vkt
 
 demo:
 	@$(SETUP) driver
 	go run ./tools/demo
 
 test:
-	@set -e; for driver in $(DRIVERS); do $(ON) $$driver go test -count=1 -timeout 60m ./...; done
+	@set -e; for driver in $(DRIVERS); do \
+		$(ON) $$driver go test -count=1 -timeout 60m ./...; \
+		$(ON) $$driver go test -count=1 -v -run KernelCoverage ./tests; \
+	done
+
+# The matrix kernels with the tiles that GPUs get. lavapipe takes minutes to compile them.
+test-shipped:
+	@$(ON) lavapipe26 go test -count=1 -timeout 60m -v -run AsShipped ./tests -shipped
 
 # The runtime's tests under the race detector, and then every kind of driver call with the collector looping.
 test-race:

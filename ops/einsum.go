@@ -11,6 +11,7 @@ import (
 	"github.com/vktensor/vktensor/internal/plan/elementwise"
 	"github.com/vktensor/vktensor/internal/plan/epilogue"
 	"github.com/vktensor/vktensor/internal/plan/product"
+	"github.com/vktensor/vktensor/internal/plan/reduction"
 	"github.com/vktensor/vktensor/internal/plan/scalar"
 	"github.com/vktensor/vktensor/internal/space"
 	"github.com/vktensor/vktensor/tensor"
@@ -121,6 +122,9 @@ func (k einsumKey) problem(sums bool, v *scalar.Values) plan.Problem {
 	}
 	hasFloats := k.a.dtype.IsFloat() || k.b.dtype.IsFloat() || k.out.dtype.IsFloat()
 	affine := epilogue.AffineCall{Alpha: 1, Integers: !hasFloats, Finish: finish}
+	if !k.b.present() {
+		return reduction.Sum(k.a.dtype.IsFloat(), affine.Bind(v))
+	}
 	numbers := product.Call{A: product.Factor{DType: k.a.dtype}, B: product.Factor{DType: k.b.dtype}, Epilogue: affine, Fast: k.fast}
 	return numbers.Bind(v)
 }

@@ -6,7 +6,6 @@ import (
 	"github.com/vktensor/vktensor/engine"
 	"github.com/vktensor/vktensor/internal/fault"
 	"github.com/vktensor/vktensor/internal/plan/epilogue"
-	"github.com/vktensor/vktensor/internal/plan/product"
 	"github.com/vktensor/vktensor/internal/plan/reduction"
 	"github.com/vktensor/vktensor/internal/space"
 	"github.com/vktensor/vktensor/tensor"
@@ -30,10 +29,9 @@ func Sum(s *engine.Stream, x *engine.Tensor, axes []int, options ...Option) (*en
 	}
 	out := c.output(sumType(x.DType()))
 	affine := epilogue.AffineCall{Alpha: c.multiplier, Integers: !x.DType().IsFloat() && !out.dtype.IsFloat(), Finish: c.saturating(out.dtype)}
-	numbers := product.Call{A: product.Factor{DType: x.DType()}, Epilogue: affine}
 	return c.run(reduceCache.get(reduceKey{
 		name:     c.name,
-		reduce:   numbers.Bind(&c.scalars),
+		reduce:   reduction.Sum(x.DType().IsFloat(), affine.Bind(&c.scalars)),
 		x:        c.take(reduction.X, x),
 		axes:     summed,
 		keepAxes: c.has(optKeepAxes),
@@ -66,7 +64,7 @@ func axisSetOf(l tensor.Layout, axes []int) (set axisSet, err error) {
 
 type reduceKey struct {
 	name     string
-	reduce   product.Product
+	reduce   reduction.Reduce
 	x        described
 	axes     axisSet
 	keepAxes bool

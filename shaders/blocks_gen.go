@@ -4,7 +4,7 @@ package shaders
 
 // Block is any parameter block.
 type Block interface {
-	ElementwisePush | GatherPush | PeakPush | ProductPush | RestridePush | RowsPush | Spill | TopKPush
+	ElementwisePush | GatherPush | PeakPush | ProductPush | ReducePush | RestridePush | RowsPush | Spill | TopKPush
 }
 
 // ElementwisePush is the GLSL block of that name.
@@ -66,6 +66,22 @@ type ProductPush struct {
 	Alpha            uint32
 	Beta             uint32
 	Axes             [9]uint32
+}
+
+// ReducePush is the GLSL block of that name.
+type ReducePush struct {
+	Items    uint32
+	Width    int32
+	Terms    int32
+	Stride   int32
+	Span     uint32
+	OutAt    int32
+	XAt      int32
+	SecondAt int32
+	CAt      int32
+	Alpha    uint32
+	Beta     uint32
+	Axes     [21]uint32
 }
 
 // RestridePush is the GLSL block of that name.

@@ -157,16 +157,21 @@ type ProductConstants struct {
 	CommonConstants
 	OutputConstants
 	AxesConstants
+	AffineConstants
+	TypeA      Type
+	TypeB      Type
+	ZeroPoints bool
+	AccessOut  Access // ALIGNED also promises whole runs
+}
+
+// AffineConstants holds the constants of include/affine.glsl.
+type AffineConstants struct {
 	FinishConstants
-	TypeA           Type
-	TypeB           Type
 	TypeC           Type
 	TypeRowScale    Type
 	TypeColumnScale Type
 	Integer         bool // sums are i32, modulo 2^32
 	Exact           bool // and so is the epilogue
-	ZeroPoints      bool
-	AccessOut       Access // ALIGNED also promises whole runs
 }
 
 // LanesConstants holds the constants of include/lanes.glsl.
@@ -506,7 +511,6 @@ type GemmWide struct {
 	AWide   bool
 	BWide   bool
 	OutWide bool
-	Unroll  int // loads in flight
 	Rank    int
 }
 
@@ -539,7 +543,6 @@ func (c GemmWide) Values() []Value {
 		enumValue("TYPE_COLUMN_SCALE", c.TypeColumnScale),
 		enumValue("TYPE_OUT", c.TypeOut),
 		enumValue("TYPE_ROW_SCALE", c.TypeRowScale),
-		intValue("UNROLL", c.Unroll),
 		boolValue("ZERO_POINTS", c.ZeroPoints),
 	}
 }
@@ -590,6 +593,99 @@ func (c PeakMatrix) Values() []Value {
 		intValue("THREADS", c.Threads),
 		intValue("WM", c.WM),
 		intValue("WN", c.WN),
+	}
+}
+
+// ReduceConstants holds the constants of include/reduce.glsl.
+type ReduceConstants struct {
+	CommonConstants
+	OutputConstants
+	AxesConstants
+	AffineConstants
+	TypeX      Type
+	Operator   Operator
+	FromStates bool // the input holds states, of 16 bytes each
+	ToStates   bool // the output does
+	AccessX    Access
+}
+
+// ReduceAcross holds the constants of reduce_across.comp.
+type ReduceAcross struct {
+	ReduceConstants
+	Unroll    int    // terms in flight
+	AccessOut Access // ALIGNED also promises whole runs of one output
+	Rank      int
+}
+
+// Shader implements Constants.
+func (ReduceAcross) Shader() string { return "reduce_across" }
+
+// Values implements Constants.
+func (c ReduceAcross) Values() []Value {
+	return []Value{
+		enumValue("ACCESS_OUT", c.AccessOut),
+		enumValue("ACCESS_X", c.AccessX),
+		enumValue("ACTIVATION", c.Activation),
+		boolValue("CLAMP", c.Clamp),
+		boolValue("EXACT", c.Exact),
+		boolValue("FROM_STATES", c.FromStates),
+		boolValue("INTEGER", c.Integer),
+		intValue("OPERANDS", c.Operands),
+		enumValue("OPERATOR", c.Operator),
+		intValue("QUADS", c.Quads),
+		boolValue("QUANTIZE", c.Quantize),
+		intValue("RANK", c.Rank),
+		enumValue("ROUNDING", c.Rounding),
+		boolValue("SATURATE", c.Saturate),
+		intValue("THREADS", c.Threads),
+		boolValue("TO_STATES", c.ToStates),
+		enumValue("TYPE_C", c.TypeC),
+		enumValue("TYPE_COLUMN_SCALE", c.TypeColumnScale),
+		enumValue("TYPE_OUT", c.TypeOut),
+		enumValue("TYPE_ROW_SCALE", c.TypeRowScale),
+		enumValue("TYPE_X", c.TypeX),
+		intValue("UNROLL", c.Unroll),
+	}
+}
+
+// ReduceAlong holds the constants of reduce_along.comp.
+type ReduceAlong struct {
+	ReduceConstants
+	LanesConstants
+	Lanes int
+	Rows  int
+	Rank  int
+}
+
+// Shader implements Constants.
+func (ReduceAlong) Shader() string { return "reduce_along" }
+
+// Values implements Constants.
+func (c ReduceAlong) Values() []Value {
+	return []Value{
+		enumValue("ACCESS_X", c.AccessX),
+		enumValue("ACTIVATION", c.Activation),
+		boolValue("CLAMP", c.Clamp),
+		boolValue("EXACT", c.Exact),
+		boolValue("FROM_STATES", c.FromStates),
+		boolValue("INTEGER", c.Integer),
+		intValue("LANES", c.Lanes),
+		intValue("OPERANDS", c.Operands),
+		enumValue("OPERATOR", c.Operator),
+		intValue("QUADS", c.Quads),
+		boolValue("QUANTIZE", c.Quantize),
+		intValue("RANK", c.Rank),
+		enumValue("ROUNDING", c.Rounding),
+		intValue("ROWS", c.Rows),
+		boolValue("SATURATE", c.Saturate),
+		intValue("SUBGROUP", c.Subgroup),
+		intValue("THREADS", c.Threads),
+		boolValue("TO_STATES", c.ToStates),
+		enumValue("TYPE_C", c.TypeC),
+		enumValue("TYPE_COLUMN_SCALE", c.TypeColumnScale),
+		enumValue("TYPE_OUT", c.TypeOut),
+		enumValue("TYPE_ROW_SCALE", c.TypeRowScale),
+		enumValue("TYPE_X", c.TypeX),
 	}
 }
 

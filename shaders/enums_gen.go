@@ -53,6 +53,26 @@ var functionNames = map[Function]string{
 
 func (v Function) String() string { return functionNames[v] }
 
+// Operator is a way to reduce elements.
+type Operator uint8
+
+// The values of Operator.
+const (
+	RealSum     Operator = 0 // in f32
+	WrappingSum Operator = 1 // in i32, where it fits or is meant to wrap
+	WideSum     Operator = 2 // of integers in 128 bits, which becomes a real value
+	Best        Operator = 3 // the largest element and its position, in TopK's order
+)
+
+var operatorNames = map[Operator]string{
+	0: "real-sum",
+	1: "wrapping-sum",
+	2: "wide-sum",
+	3: "best",
+}
+
+func (v Operator) String() string { return operatorNames[v] }
+
 // Access is how a run of consecutive coordinates lies in memory.
 type Access uint8
 
@@ -162,3 +182,13 @@ var stageNames = map[Stage]string{
 }
 
 func (v Stage) String() string { return stageNames[v] }
+
+// Words returns how many a state has.
+func (v Operator) Words() int {
+	return [...]int{
+		RealSum:     1,
+		WrappingSum: 1,
+		WideSum:     4,
+		Best:        2,
+	}[v]
+}

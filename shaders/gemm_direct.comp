@@ -21,7 +21,7 @@ int aRows[TM], bColumn, valid;
 // A CPU has few registers, so each row of sums takes all its steps while it is in them.
 void accumulate(int k, int steps, bool quads) {
     uvec4 a, b[UNROLL][QUADS];
-    if (TYPE_B != ABSENT) UNROLLED(u, steps) bRun(ACCESS_B, bColumn + (k + u) * p.bK, p.bN, valid, b[u]);
+    UNROLLED(u, steps) bRun(ACCESS_B, bColumn + (k + u) * p.bK, p.bN, valid, b[u]);
     UNROLLED(u, steps) UNROLLED(q, QUADS) b[u][q] = bFactor(b[u][q]);
 #ifdef EXTENDED
     if (DEAL_ROWS) {
@@ -37,8 +37,7 @@ void accumulate(int k, int steps, bool quads) {
     }
 #endif
     UNROLLED(i, TM) UNROLLED(u, steps) {
-        if (TYPE_A == ABSENT) a = aFactor(uvec4(0));
-        else if (!quads) a = aFactor(uvec4(aOne(aRows[i] + (k + u) * p.aK)));
+        if (!quads) a = aFactor(uvec4(aOne(aRows[i] + (k + u) * p.aK)));
         else if (u % 4 == 0) a = aFactor(aQuad(aRows[i] + k + u));
         UNROLLED(q, QUADS) sums[i][q] = addProduct(sums[i][q], a[u % 4], b[u][q]);
     }

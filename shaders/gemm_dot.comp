@@ -18,7 +18,7 @@ void accumulate(int k, int valid) {
     uvec4 a[ROWS][QUADS], b[QUADS];
     UNROLLED(i, ROWS) aRun(ACCESS_A, aRows[i] + k * p.aK, p.aK, valid, a[i]);
     UNROLLED(j, COLUMNS) {
-        if (TYPE_B != ABSENT) bRun(ACCESS_B, bColumns[j] + k * p.bK, p.bK, valid, b);
+        bRun(ACCESS_B, bColumns[j] + k * p.bK, p.bK, valid, b);
         UNROLLED(i, ROWS) UNROLLED(e, RUN) {
             if (e < valid) sums[i][j] = addProduct(sums[i][j], aFactor(a[i][e / 4])[e % 4], bFactor(b[e / 4])[e % 4]);
         }

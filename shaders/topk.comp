@@ -1,8 +1,5 @@
 // The best p.k entries of rows of at most TILE, in order, by bitonic merges in shared memory.
 // Axis 0 is the row. Longer rows take several passes, over pieces and then over their winners.
-//
-// An entry is (key, tag). Keys order as the values do, with NaN lowest and -0 equal to 0.
-// A tag is twice the index, plus 1 for -0, so that ties go to the lower index.
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #include "include/common.glsl"
@@ -31,25 +28,14 @@ layout(binding = 1) writeonly buffer OutTags { uint outTags[]; };
 #include "include/input.glsl"
 layout(binding = 3) readonly buffer XTags { uint xTags[]; };
 #include "include/axes.glsl"
+#include "include/entries.glsl"
 
-const uint SIGN = 0x80000000u;
 shared uvec2 entries[ENTRIES];
-
-uvec2 toEntry(uint value, uint index) {
-    if (!IS_FLOAT(TYPE_X)) return uvec2(value ^ SIGN, 2 * index);
-    uint key = isNaN(asFloat(value)) ? 0 : value > SIGN ? ~value : value | SIGN;
-    return uvec2(key, 2 * index + uint(value == SIGN));
-}
-
-uint toValue(uvec2 entry) {
-    if (!IS_FLOAT(TYPE_OUT)) return entry.x ^ SIGN;
-    return entry.x >= SIGN ? entry.x ^ SIGN | entry.y << 31 : ~entry.x;
-}
 
 // order leaves the better of two entries at i.
 void order(uint i, uint j) {
     uvec2 a = entries[i], b = entries[j];
-    if (b.x > a.x || b.x == a.x && b.y < a.y) {
+    if (beats(b, a)) {
         entries[i] = b;
         entries[j] = a;
     }
@@ -99,7 +85,7 @@ void main() {
         if (locateEntry(slot, p.k, at)) {
             uvec2 entry = entries[slot];
             storeOne(at[OUT], LAST ? toValue(entry) : entry.x);
-            outTags[at[OUT_TAGS]] = LAST ? entry.y / 2 : entry.y;
+            outTags[at[OUT_TAGS]] = LAST ? indexOf(entry) : entry.y;
         }
     }
 }

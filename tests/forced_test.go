@@ -16,6 +16,8 @@ import (
 	"github.com/vktensor/vktensor/tensor"
 )
 
+var shippedMatrices = flag.Bool("shipped", false, "run the matrix kernels at their real sizes on a CPU driver too, which takes minutes")
+
 // forced returns a rig whose main kernel is the given one, wherever that can run.
 func forced(t *testing.T, force launch.Force) *rig {
 	return newRig(t, retarget(func(t *launch.Target) { t.Force = force }))
@@ -96,15 +98,12 @@ func TestKernelCoverage(t *testing.T) {
 	for feature, names := range lacking {
 		t.Logf("NOT TESTED here, for want of %v: %s", feature, strings.Join(names, ", "))
 	}
+	if target.CPU && target.Has(launch.Matrices) && !*shippedMatrices {
+		t.Log("NOT TESTED here: the matrix kernels at their real sizes, which make test-shipped runs")
+	}
 	for _, dtype := range []tensor.DType{tensor.F16, tensor.BF16, tensor.I8} {
 		if _, ok := target.Fragments[dtype]; !ok && target.Has(launch.Matrices) {
 			t.Logf("NOT TESTED here: cooperative matrices in %v", dtype)
 		}
 	}
-}
-
-var allShipped = flag.Bool("shipped", false, "on a CPU driver, run even the slowest kernels to compile at their real sizes")
-
-func tooSlowToShip(k launch.Candidate, dtype tensor.DType) bool {
-	return k.Info().Needs == launch.Matrices
 }

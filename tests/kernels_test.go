@@ -2,6 +2,7 @@ package tests
 
 import (
 	"cmp"
+	"math"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -61,29 +62,51 @@ func TestEveryProductKernelAroundItsEdges(t *testing.T) {
 	})
 }
 
-// Each kernel here compiles once for each type, since all its problems are aligned alike.
 func TestShrunkKernelsAsShipped(t *testing.T) {
 	t.Parallel()
 	for _, k := range product.Kernels() {
+		if quick(k) == k || k.Info().Needs == launch.Matrices && !*shippedMatrices {
+			continue
+		}
 		for _, dtype := range typesFor(k) {
-			if quick(k) == k || !*allShipped && tooSlowToShip(k, dtype) {
-				continue
-			}
 			t.Run(k.Info().Name+"/"+dtype.String(), func(t *testing.T) {
 				t.Parallel()
-				r, alongK := forced(t, launch.Force{Kernel: k}), form{order: []int{1, 0}, guard: 64}
-				bm, bn := tileOf(k)
-				depths := []int{16, 144}
-				if k.Info().OnlyShortSums {
-					depths = []int{16, 32}
-				}
-				for i, sides := range []launch.Sides{{M: bm - 1, N: bn - 8}, {M: 2*bm + 1, N: bn + 8}} {
-					r.product(r.wholes(dtype, dense, sides.M, depths[i]), r.wholes(dtype, alongK, depths[i], sides.N), sumType(dtype), dense)
-					r.requireRan(k)
-				}
+				testAsShipped(t, k, dtype)
 			})
 		}
 	}
+}
+
+// testAsShipped compiles a kernel only once, since its problems are aligned alike.
+func testAsShipped(t *testing.T, k launch.Candidate, dtype tensor.DType) {
+	r, alongK := forced(t, launch.Force{Kernel: k}), form{order: []int{1, 0}, guard: 64}
+	bm, bn := tileOf(k)
+	longSum := 144
+	if k.Info().OnlyShortSums {
+		longSum = 32
+	}
+	for _, c := range []struct{ m, n, k int }{{bm - 1, bn - 8, 16}, {2*bm + 1, bn + 8, longSum}} {
+		a, b := r.wholes(dtype, dense, c.m, c.k), r.wholes(dtype, alongK, c.k, c.n)
+		if need := sharedBytes(t, k, a.Tensor, b.Tensor); need > target.Shared {
+			t.Logf("NOT TESTED here: it takes %d bytes of shared memory, and the device has %d", need, target.Shared)
+			return
+		}
+		r.product(a, b, sumType(dtype), dense)
+		r.requireRan(k)
+	}
+}
+
+// sharedBytes returns what a kernel would take for a product, on a device that had enough.
+func sharedBytes(t *testing.T, k launch.Candidate, a, b *engine.Tensor) (bytes int) {
+	roomy := *target
+	roomy.Shared, roomy.Force = math.MaxInt32, launch.Force{Kernel: k}
+	s := planOnly(&roomy, func(p *launch.Plan) {
+		require.Equal(t, k.Info().Name, p.Choice)
+		bytes = p.Steps[0].Kernel.SharedBytes
+	})
+	defer s.Close()
+	must(ops.MatMul(s, a, b))
+	return bytes
 }
 
 func TestEveryProductKernelWithStridesAndEpilogue(t *testing.T) {

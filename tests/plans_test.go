@@ -18,6 +18,7 @@ import (
 	"github.com/vktensor/vktensor/internal/launch"
 	"github.com/vktensor/vktensor/internal/plan/elementwise"
 	"github.com/vktensor/vktensor/internal/plan/product"
+	"github.com/vktensor/vktensor/internal/plan/reduction"
 	"github.com/vktensor/vktensor/tools/bench"
 )
 
@@ -51,6 +52,7 @@ func problemSets() []problemSet {
 		{"product-forced", 400, drawn(drawer.product), byName(product.Kernels())},
 		{"einsum", 200, drawn(drawer.einsum), nil},
 		{"sum", 300, drawn(drawer.sum), nil},
+		{"sum-forced", 100, drawn(drawer.sum), byName(reduction.Kernels())},
 		{"rows", 300, drawn(drawer.rows), nil},
 		{"topk", 100, drawn(drawer.topK), nil},
 		{"gather", 100, drawn(drawer.gather), nil},

@@ -16,6 +16,7 @@ import (
 	"github.com/vktensor/vktensor/internal/launch"
 	"github.com/vktensor/vktensor/internal/plan/elementwise"
 	"github.com/vktensor/vktensor/internal/plan/product"
+	"github.com/vktensor/vktensor/internal/plan/reduction"
 	"github.com/vktensor/vktensor/internal/profile"
 	"github.com/vktensor/vktensor/ops"
 	"github.com/vktensor/vktensor/reference"
@@ -69,7 +70,7 @@ func TestReleasedProfile(t *testing.T) {
 	require.NoError(t, json.Unmarshal(releaseFile("profile.json"), &stored))
 	kernels := must(profile.Load(path, "llvmpipe (LLVM 23.1.1, 256 bits)", releaseDriver.Name))
 	require.Equal(t, stored.Kernels, kernels)
-	require.Subset(t, namesOf(slices.Concat(elementwise.Kernels(), product.Kernels())), slices.Collect(maps.Values(kernels)))
+	require.Subset(t, namesOf(slices.Concat(elementwise.Kernels(), product.Kernels(), reduction.Kernels())), slices.Collect(maps.Values(kernels)))
 
 	// Signed for this device, its choices still steer the planner.
 	e := open(t)

@@ -3,14 +3,17 @@ package tests
 import (
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
 	"github.com/vktensor/vktensor/engine"
+	"github.com/vktensor/vktensor/internal/launch"
 	"github.com/vktensor/vktensor/ops"
 	"github.com/vktensor/vktensor/reference"
+	"github.com/vktensor/vktensor/shaders"
 	"github.com/vktensor/vktensor/tensor"
 )
 
@@ -92,17 +95,19 @@ func TestWideEinsums(t *testing.T) {
 	t.Parallel()
 	r, out := newRig(t), reference.Output{DType: tensor.F32}
 	for _, c := range []struct {
-		equation string
-		a, b     tensor.Shape
-		bType    tensor.DType
+		equation   string
+		a, b       tensor.Shape
+		bType      tensor.DType
+		wideFactor bool // one is summed first, and is then too wide for the usual kernels
 	}{
-		{"ij,jk->k", tensor.Shape{30, 9000}, tensor.Shape{9000, 2}, tensor.U8},
-		{"ij,kj->", tensor.Shape{70, 50}, tensor.Shape{80, 50}, tensor.I8},
-		{"ijk,kjl->li", tensor.Shape{2, 400, 401}, tensor.Shape{401, 400, 2}, tensor.U8},
+		{"ij,jk->k", tensor.Shape{30, 9000}, tensor.Shape{9000, 2}, tensor.U8, true},
+		{"ij,kj->", tensor.Shape{70, 50}, tensor.Shape{80, 50}, tensor.I8, true},
+		{"ijk,kjl->li", tensor.Shape{2, 400, 401}, tensor.Shape{401, 400, 2}, tensor.U8, false},
 	} {
 		a, b := r.random(tensor.U8, form{pad: 1}, c.a...), r.random(c.bType, dense, c.b...)
 		r.agrees(must(reference.Einsum(c.equation, a.host, b.host, out)), must(ops.Einsum(r.s, c.equation, a.Tensor, b.Tensor, ops.OutType(tensor.F32))))
-		require.Contains(t, r.plan.Steps[len(r.plan.Steps)-1].Kernel.Name, "gemm_wide")
+		isWide := func(s launch.Step) bool { return s.Kernel.Shader == must(target.Shader(shaders.GemmWide{}, 0)) }
+		require.Equal(t, c.wideFactor, slices.ContainsFunc(r.plan.Steps, isWide), c.equation)
 	}
 	long := r.random(tensor.I32, dense, 300_001, 2)
 	r.agrees(must(reference.Sum(long.host, []int{0}, 1, out)), must(ops.Sum(r.s, long.Tensor, []int{0}, ops.OutType(tensor.F32))))

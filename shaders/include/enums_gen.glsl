@@ -27,6 +27,12 @@ const int FUNCTION_TANH = 12; // hyperbolicTangent(a)
 const int FUNCTION_SILU = 13; // max(a, -104.0) * sigmoid(a)
 const int FUNCTION_GELU = 14; // max(a, -16.0) * normalBelow(a)
 
+// Operator is a way to reduce elements.
+const int REAL_SUM = 0; // in f32
+const int WRAPPING_SUM = 1; // in i32, where it fits or is meant to wrap
+const int WIDE_SUM = 2; // of integers in 128 bits, which becomes a real value
+const int BEST = 3; // the largest element and its position, in TopK's order
+
 // Access is how a run of consecutive coordinates lies in memory.
 const int STRIDED = 0; // any stride
 const int ALIGNED = 1; // stride 1, starting at a multiple of its length

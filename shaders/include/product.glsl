@@ -1,9 +1,9 @@
 // The operands, parameters and epilogue of every product kernel:
 //     out[m, n] = finish(alpha * rowScale * columnScale * Σ a[m, k] * b[k, n] + beta * c[m, n])
-// An absent factor is all ones, which makes the product a sum. The axis table holds the batch axes.
+// The axis table holds the batch axes.
 #include "common.glsl"
 
-const int OUT = 0, A = 1, B = 2, C = 3, ROW_SCALE = 4, COLUMN_SCALE = 5;
+const int OUT = 0, A = 1, B = 2;
 
 layout(push_constant) uniform ProductPush {
     uint items;
@@ -11,17 +11,12 @@ layout(push_constant) uniform ProductPush {
     uint tilesM, tilesMReciprocal, tilesN, tilesNReciprocal;
     int outAt, aAt, bAt, cAt;
     int outM, outN, aM, aK, bK, bN, cM, cN;
-    uint alpha, beta; // i32 if EXACT, and otherwise f32
+    uint alpha, beta;
     uint axes[9];
 } p;
 
 layout(constant_id = 10) const int TYPE_A = F32;
 layout(constant_id = 11) const int TYPE_B = F32;
-layout(constant_id = 12) const int TYPE_C = ABSENT;
-layout(constant_id = 13) const int TYPE_ROW_SCALE = ABSENT;
-layout(constant_id = 14) const int TYPE_COLUMN_SCALE = ABSENT;
-layout(constant_id = 15) const bool INTEGER = false;     // sums are i32, modulo 2^32
-layout(constant_id = 16) const bool EXACT = false;       // and so is the epilogue
 layout(constant_id = 17) const bool ZERO_POINTS = false;
 layout(constant_id = 19) const int ACCESS_OUT = STRIDED; // ALIGNED also promises whole runs
 
@@ -34,20 +29,8 @@ layout(constant_id = 19) const int ACCESS_OUT = STRIDED; // ALIGNED also promise
 #define BINDING 2
 #define TYPE TYPE_B
 #include "input.glsl"
-#define NAME c
-#define BINDING 3
-#define TYPE TYPE_C
-#include "input.glsl"
-#define NAME rowScale
-#define BINDING 4
-#define TYPE TYPE_ROW_SCALE
-#include "input.glsl"
-#define NAME columnScale
-#define BINDING 5
-#define TYPE TYPE_COLUMN_SCALE
-#include "input.glsl"
 #include "axes.glsl"
-#include "finish.glsl"
+#include "affine.glsl"
 
 // at holds each operand's position for the batch that this thread works on.
 int at[MAX_OPERANDS];
@@ -76,7 +59,6 @@ ivec2 locateBanded(uint item, int band) {
 
 // factor turns loaded elements into the type of the sums.
 uvec4 factor(int type, uvec4 loaded, int zero) {
-    if (type == ABSENT) return uvec4(INTEGER ? 1 : asBits(1.0));
     if (IS_FLOAT(type)) return loaded;
     ivec4 whole = ivec4(loaded) - (ZERO_POINTS ? zero : 0);
     return INTEGER ? uvec4(whole) : asBits(vec4(whole));
@@ -99,13 +81,9 @@ uint addSums(uint x, uint y) {
 
 // epilogue turns the sum for (m, n) of the batch at base into an element of the output.
 uint epilogue(uint sum, int base[MAX_OPERANDS], int m, int n) {
-    uint c = TYPE_C == ABSENT ? 0 : cOne(base[C] + m * p.cM + n * p.cN);
-    if (EXACT) return finishInteger(extend(int(sum * p.alpha + c * p.beta)));
-    float x = (INTEGER ? float(int(sum)) : asFloat(sum)) * asFloat(p.alpha);
-    if (TYPE_ROW_SCALE != ABSENT) x *= asFloat(rowScaleOne(base[ROW_SCALE] + m * spill.rowScaleM + n * spill.rowScaleN));
-    if (TYPE_COLUMN_SCALE != ABSENT) x *= asFloat(columnScaleOne(base[COLUMN_SCALE] + m * spill.columnScaleM + n * spill.columnScaleN));
-    if (TYPE_C != ABSENT) x += asFloat(p.beta) * toReal(TYPE_C, c);
-    return finishReal(x);
+    int rowScaleAt = base[ROW_SCALE] + m * spill.rowScaleM + n * spill.rowScaleN;
+    int columnScaleAt = base[COLUMN_SCALE] + m * spill.columnScaleM + n * spill.columnScaleN;
+    return affine(sum, base[C] + m * p.cM + n * p.cN, rowScaleAt, columnScaleAt);
 }
 
 // emit finishes and stores a run of sums along n, leaving out what lies beyond the output.

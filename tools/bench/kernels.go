@@ -13,6 +13,7 @@ import (
 	"github.com/vktensor/vktensor/internal/launch"
 	"github.com/vktensor/vktensor/internal/plan/elementwise"
 	"github.com/vktensor/vktensor/internal/plan/product"
+	"github.com/vktensor/vktensor/internal/plan/reduction"
 )
 
 // Kernels says which kernels to time in place of the planner's choice.
@@ -46,8 +47,10 @@ func kernelsOf(op string) []launch.Candidate {
 	switch op {
 	case "mul", "copy":
 		return elementwise.Kernels()
-	case "matmul", "sum":
+	case "matmul":
 		return product.Kernels()
+	case "sum":
+		return reduction.Kernels()
 	}
 	return nil
 }

@@ -28,7 +28,7 @@ func plainEnum(row table.Enum) enum {
 }
 
 func allEnums() []enum {
-	all := []enum{typeEnum(), functionEnum()}
+	all := []enum{typeEnum(), functionEnum(), operatorEnum()}
 	for _, row := range table.Enums {
 		all = append(all, plainEnum(row))
 	}
@@ -69,6 +69,7 @@ func enumsInGo() *writer {
 		}
 		w.line("}\n\nfunc (v %s) String() string { return %s[v] }\n", e.name, names)
 	}
+	stateWordsInGo(w)
 	return w
 }
 
@@ -92,6 +93,7 @@ func fromTables() map[string]*writer {
 		"shaders/include/enums_gen.glsl":       enumsInGLSL(),
 		"tensor/dtype_gen.go":                  dtypesInGo(),
 		"internal/function/function_gen.go":    functionsInGo(),
+		"shaders/include/operators_gen.glsl":   operatorsInGLSL(),
 		"shaders/include/operations_gen.glsl":  operationsInGLSL(),
 		"shaders/include/activations_gen.glsl": activationsInGLSL(),
 	}

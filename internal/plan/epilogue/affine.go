@@ -3,8 +3,11 @@ package epilogue
 import (
 	"math"
 
+	"github.com/vktensor/vktensor/internal/plan/kernel"
 	"github.com/vktensor/vktensor/internal/plan/scalar"
+	"github.com/vktensor/vktensor/internal/plan/steps"
 	"github.com/vktensor/vktensor/internal/space"
+	"github.com/vktensor/vktensor/shaders"
 )
 
 // The operands of an Affine. Those before them are its problem's own.
@@ -56,4 +59,31 @@ func Operands(s space.Space) int {
 		}
 	}
 	return count
+}
+
+// Constants returns those of affine.glsl, for sums that are i32 if integer, and otherwise f32.
+func (a Affine) Constants(s space.Space, integer bool) shaders.AffineConstants {
+	return shaders.AffineConstants{
+		FinishConstants: a.Finish.Constants(),
+		TypeC:           kernel.TypeOf(s, C),
+		TypeRowScale:    kernel.TypeOf(s, AScale),
+		TypeColumnScale: kernel.TypeOf(s, BScale),
+		Integer:         integer,
+		Exact:           a.Exact,
+	}
+}
+
+// HasScales reports whether s has either.
+func HasScales(s space.Space) bool {
+	return s.Operands[AScale].Present() || s.Operands[BScale].Present()
+}
+
+// Parameters gives a dispatch, whose operands are bound, all that affine.glsl reads. alpha and beta are in its push block.
+func (a Affine) Parameters(d *steps.Dispatch, s space.Space, alpha, beta *uint32) {
+	steps.Set(d, alpha, a.Alpha)
+	steps.Set(d, beta, a.Beta)
+	if HasScales(s) {
+		d.Spill().RowScaleAt, d.Spill().ColumnScaleAt = d.At[AScale], d.At[BScale]
+	}
+	a.Finish.Parameters(d)
 }

@@ -5,7 +5,7 @@ import "github.com/vktensor/vktensor/tensor"
 // Shape is a kind of product or reduction, named as profiles hold it.
 type Shape string
 
-// The shapes. A reduction has one of the first four.
+// The shapes. A reduction has one of the first four, and a product any but the first.
 const (
 	Empty        Shape = "empty"         // there are no terms
 	TinyEven     Shape = "tiny-even"     // a thread does well on its own

@@ -25,7 +25,7 @@ func (c Class) String() string { return c.Shape.Class(c.DType) }
 // isTiled reports whether both sides are wide enough for tiles to pay.
 func (c Class) isTiled() bool {
 	switch c.Shape {
-	case kernel.Empty, kernel.TinyEven, kernel.TinyOdd, kernel.VectorAlong, kernel.VectorAcross:
+	case kernel.TinyEven, kernel.TinyOdd, kernel.VectorAlong, kernel.VectorAcross:
 		return false
 	}
 	return true
@@ -33,8 +33,7 @@ func (c Class) isTiled() bool {
 
 // sides returns the longer and the shorter of m and n.
 func (g Gemm) sides() (long, short int) {
-	tall := g.tall()
-	return tall.m().Size, tall.n().Size
+	return max(g.m().Size, g.n().Size), min(g.m().Size, g.n().Size)
 }
 
 func (g Gemm) classify(t *launch.Target) Class {
@@ -44,18 +43,16 @@ func (g Gemm) classify(t *launch.Target) Class {
 	} else if g.integer {
 		c.DType = tensor.I32
 	}
-	tall := g.tall()
-	switch {
-	case g.k().Size == 0:
-		c.Shape = kernel.Empty
-	case g.isTiny(c.OnMatrices) && (t.CPU || g.isInQuads() || g.dtype(A) == 0 || g.dtype(B) == 0 && !tall.alongK(A)):
+	switch isTiny, alongK := g.isTiny(c.OnMatrices), g.tall().alongK(A); {
+	case isTiny && (t.CPU || g.isInQuads()):
 		c.Shape = kernel.TinyEven
-	case g.isTiny(c.OnMatrices):
+	case isTiny:
 		c.Shape = kernel.TinyOdd
-	case (g.isVector(c.OnMatrices, true) || tall.dtype(B) == 0) && tall.alongK(A):
-		c.Shape = kernel.VectorAlong
-	case g.isVector(c.OnMatrices, false) || tall.dtype(B) == 0:
+	case g.isVector(c.OnMatrices, alongK):
 		c.Shape = kernel.VectorAcross
+		if alongK {
+			c.Shape = kernel.VectorAlong
+		}
 	case c.OnMatrices && g.isShallow():
 		c.Shape = kernel.Shallow
 	default:

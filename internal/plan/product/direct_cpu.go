@@ -51,7 +51,7 @@ func (k DirectCPU) Setup(t *launch.Target, g Classified) (Setup, bool) {
 	c.SharedRows = true
 	if k.DealRows {
 		c.DealRows, c.LanesConstants, c.TM = true, kernel.Lanes(t), k.Rows.Value
-		if !g.hasBothFactors() || c.Threads != t.Subgroup || !space.Divides(t.Subgroup, c.TM) {
+		if c.Threads != t.Subgroup || !space.Divides(t.Subgroup, c.TM) {
 			return Setup{}, false
 		}
 	}

@@ -25,18 +25,16 @@ func dispatch(b *steps.Builder, c *choice) error {
 		BAt: d.At[B], BK: int32(k.Strides[B]), BN: int32(n.Strides[B]),
 		CAt: d.At[C], CM: int32(m.Strides[C]), CN: int32(n.Strides[C]),
 	}
-	steps.Set(d, &push.Alpha, g.epilogue.Alpha)
-	steps.Set(d, &push.Beta, g.epilogue.Beta)
+	g.epilogue.Parameters(d, g.Space, &push.Alpha, &push.Beta)
 	if g.hasZeroPoints() {
 		steps.Set(d, &d.Spill().ZeroA, g.zeroA)
 		steps.Set(d, &d.Spill().ZeroB, g.zeroB)
 	}
-	if g.Operands[AScale].Present() || g.Operands[BScale].Present() {
+	if epilogue.HasScales(g.Space) {
 		spill := d.Spill()
-		spill.RowScaleAt, spill.RowScaleM, spill.RowScaleN = d.At[AScale], int32(m.Strides[AScale]), int32(n.Strides[AScale])
-		spill.ColumnScaleAt, spill.ColumnScaleM, spill.ColumnScaleN = d.At[BScale], int32(m.Strides[BScale]), int32(n.Strides[BScale])
+		spill.RowScaleM, spill.RowScaleN = int32(m.Strides[AScale]), int32(n.Strides[AScale])
+		spill.ColumnScaleM, spill.ColumnScaleN = int32(m.Strides[BScale]), int32(n.Strides[BScale])
 	}
-	g.epilogue.Finish.Parameters(d)
 	d.Table(w.axes, epilogue.Operands(g.Space), push.Axes[:])
 	return d.Add(shaders.Words(push), g)
 }

@@ -28,9 +28,6 @@ func (Dot) Bid(_ *launch.Target, g Classified) kernel.Bid {
 func (k Dot) Setup(t *launch.Target, problem Classified) (Setup, bool) {
 	const mostColumns = 8
 	g := problem.tall()
-	if g.dtype(A) == 0 {
-		return Setup{}, false
-	}
 	lines, ok := k.For(t, g.Operands[A], g.batches(), g.m().Size, g.k().Size)
 	if !ok {
 		return Setup{}, false

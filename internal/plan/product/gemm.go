@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/vktensor/vktensor/internal/plan/reduction"
 	"github.com/vktensor/vktensor/internal/space"
 	"github.com/vktensor/vktensor/tensor"
 )
@@ -29,8 +30,6 @@ func (g Gemm) dtype(operand int) tensor.DType { return g.Operands[operand].DType
 // hasFactor reports whether either factor has the type.
 func (g Gemm) hasFactor(dtype tensor.DType) bool { return g.dtype(A) == dtype || g.dtype(B) == dtype }
 
-func (g Gemm) hasBothFactors() bool { return !g.hasFactor(0) }
-
 // ownAxis returns m for A, and n for B.
 func (g Gemm) ownAxis(factor int) int {
 	if factor == A {
@@ -47,13 +46,13 @@ func (g Gemm) cost() int {
 
 // fold picks m and n. Simplify has already merged into one axis the batch axes and
 // rows along which only A varies, so a shared B is read for one large matrix; likewise for B.
-func fold(p Product, sums arithmetic, s space.Space) Gemm {
+func fold(p Product, sums reduction.Operator, s space.Space) Gemm {
 	s = s.WithInner()
 	k, batch := s.Last(), s.Free()
 	m, batch := batch.TakeBest(A, func(a space.Axis) bool { return a.Strides[B] == 0 })
 	n, batch := batch.TakeBest(B, func(a space.Axis) bool { return a.Strides[A] == 0 })
 	s.Axes = append(batch.Axes, m, n, k)
-	g := Gemm{Product: p, Space: s, integer: sums != realSums}
+	g := Gemm{Product: p, Space: s, integer: sums != reduction.RealSum}
 	// Kernels store along n.
 	if outputLiesAlongM := m.Size > 1 && m.Strides[Out] < n.Strides[Out]; outputLiesAlongM || n.Size == 1 {
 		return g.transposed()
@@ -71,7 +70,7 @@ func (g Gemm) transposed() Gemm {
 
 // tall returns g oriented so that m is the longer side.
 func (g Gemm) tall() Gemm {
-	if g.dtype(A) == 0 || g.dtype(B) != 0 && g.n().Size > g.m().Size {
+	if g.n().Size > g.m().Size {
 		return g.transposed()
 	}
 	return g

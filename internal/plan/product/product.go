@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/vktensor/vktensor/internal/plan/epilogue"
+	"github.com/vktensor/vktensor/internal/plan/reduction"
 	"github.com/vktensor/vktensor/internal/plan/scalar"
 	"github.com/vktensor/vktensor/internal/plan/steps"
 	"github.com/vktensor/vktensor/internal/space"
@@ -70,18 +71,11 @@ func (c *Call) Bind(v *scalar.Values) Product {
 
 // Plan implements plan.Problem.
 func (p Product) Plan(b *steps.Builder, s space.Space) error {
-	pl := planner{Builder: b, sums: realSums}
-	switch {
-	case p.epilogue.Exact:
-		pl.sums = integerSums
-	case s.Inner().Count() > 0 && !s.Operands[A].DType.IsFloat() && !s.Operands[B].DType.IsFloat():
-		pl.sums = wideSums
+	sum := reduction.Sum(s.Operands[A].DType.IsFloat() || s.Operands[B].DType.IsFloat(), p.epilogue)
+	if s.Inner().Count() == 0 {
+		return sum.Plan(b, s.Without(A, B))
 	}
-	if s.Inner().Count() == 0 { // the factors are empty, and their scales may be too
-		s = s.Free().Without(A, B, AScale, BScale)
-		s.Axes = append(s.Axes, space.Axis{Inner: true})
-	}
-	return pl.plan(p, s)
+	return planner{Builder: b, sums: sum.Operator}.plan(p, s)
 }
 
 func (p Product) hasZeroPoints() bool { return p.zeroA != scalar.Zero || p.zeroB != scalar.Zero }
@@ -94,23 +88,11 @@ func (p *Product) zero(factor int) *scalar.Source {
 	return &p.zeroB
 }
 
-// termsInI32 returns how many terms of an integer sum are sure to fit in i32: none if a factor is itself that wide.
-func (p Product) termsInI32(s space.Space) int {
-	largestTerm := 1
-	for _, factor := range factors {
-		dtype := s.Operands[factor].DType
-		if dtype == 0 {
-			continue
-		}
-		if dtype == tensor.I32 || dtype == space.Quad {
-			return 0
-		}
-		low, high := dtype.Limits()
-		if p.hasZeroPoints() { // which may be anywhere in the range
-			largestTerm *= int(high - low)
-		} else {
-			largestTerm *= int(max(high, -low))
-		}
+// largestTerm bounds the size of an integer product of s's factors.
+func (p Product) largestTerm(s space.Space) int {
+	const widestDifference = math.MaxUint8 // between an 8-bit value and any zero point
+	if p.hasZeroPoints() {
+		return widestDifference * widestDifference
 	}
-	return math.MaxInt32 / largestTerm
+	return reduction.Magnitude(s.Operands[A].DType) * reduction.Magnitude(s.Operands[B].DType)
 }

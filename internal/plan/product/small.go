@@ -41,7 +41,7 @@ func (k Small) Setup(t *launch.Target, problem Classified) (Setup, bool) {
 	a := blockOf(A, matrices, g.m(), g.k())
 	b := blockOf(B, matrices, g.k(), g.n())
 	isTiny := max(g.n().Size, g.k().Size) <= kernel.TinySide && matrices.Size > 1
-	if !g.hasBothFactors() || !isTiny || !out.dense || out.transposed || !a.readable() || !b.readable() {
+	if !isTiny || !out.dense || out.transposed || !a.readable() || !b.readable() {
 		return Setup{}, false
 	}
 

@@ -50,7 +50,7 @@ func (k Tile) Bid(t *launch.Target, g Classified) kernel.Bid {
 // Setup implements Kernel.
 func (k Tile) Setup(_ *launch.Target, g Classified) (Setup, bool) {
 	inQuads := dividesSides(launch.Sides{M: kernel.Quad, N: kernel.Quad}, k.Thread) && k.Depth%kernel.Quad == 0
-	if !g.hasBothFactors() || !inQuads || !dividesSides(k.Thread, k.Block) {
+	if !inQuads || !dividesSides(k.Thread, k.Block) {
 		return Setup{}, false
 	}
 	threadsM, threadsN := k.Block.M/k.Thread.M, k.Block.N/k.Thread.N

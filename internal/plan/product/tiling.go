@@ -57,14 +57,9 @@ func (g Gemm) tiles(tile launch.Sides) launch.Sides {
 // constants returns those of product.glsl, for a kernel that stores runs of so many quads.
 func (g Gemm) constants(threads, quads int) shaders.ProductConstants {
 	c := shaders.ProductConstants{
-		FinishConstants: g.epilogue.Finish.Constants(),
+		AffineConstants: g.epilogue.Constants(g.Space, g.integer),
 		TypeA:           kernel.TypeOf(g.Space, A),
 		TypeB:           kernel.TypeOf(g.Space, B),
-		TypeC:           kernel.TypeOf(g.Space, C),
-		TypeRowScale:    kernel.TypeOf(g.Space, AScale),
-		TypeColumnScale: kernel.TypeOf(g.Space, BScale),
-		Integer:         g.integer,
-		Exact:           g.epilogue.Exact,
 		ZeroPoints:      g.hasZeroPoints(),
 	}
 	c.Threads, c.Quads, c.Operands = threads, quads, epilogue.Operands(g.Space)

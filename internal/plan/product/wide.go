@@ -8,12 +8,13 @@ import (
 )
 
 // wideKernel is in no table: it alone takes wide sums, and it takes no others.
-var wideKernel Kernel = wide{threads: kernel.Prefer(128), unroll: 8, resident: 16}
+var wideKernel Kernel = wide{threads: kernel.Prefer(128), leastTerms: 8, resident: 16}
 
 // wide multiplies factors of 32 or 128 bits, with sums of 128.
 type wide struct {
-	threads          kernel.Preferred
-	unroll, resident int
+	threads    kernel.Preferred
+	leastTerms int // for each lane
+	resident   int
 }
 
 func (wide) Info() launch.Info { return launch.Info{Name: "wide", Shader: shaders.GemmWide{}} }
@@ -24,13 +25,13 @@ func (k wide) Setup(t *launch.Target, problem Classified) (Setup, bool) {
 	g, threads, lanes := problem.tall(), kernel.Threads(t, k.threads), 1
 	if g.alongK(A) && !t.CPU {
 		filling := space.FloorPow2(t.Cores * k.resident * threads / g.Free().Count()) // more lanes, if there are too few sums
-		lanes = min(space.FloorPow2(g.k().Size/k.unroll), max(kernel.CacheLineLanes, filling), threads)
+		lanes = min(space.FloorPow2(g.k().Size/k.leastTerms), max(kernel.CacheLineLanes, filling), threads)
 	}
-	c := shaders.GemmWide{ProductConstants: g.constants(threads, 1), LanesConstants: kernel.Lanes(t), Lanes: lanes, Unroll: k.unroll, Rank: len(g.batch())}
+	c := shaders.GemmWide{ProductConstants: g.constants(threads, 1), LanesConstants: kernel.Lanes(t), Lanes: lanes, Rank: len(g.batch())}
 	c.TypeOut, c.OutWide = kernel.WordsOf(g.Space, Out)
 	c.TypeA, c.AWide = kernel.WordsOf(g.Space, A)
 	c.TypeB, c.BWide = kernel.WordsOf(g.Space, B)
 	c.Integer, c.AccessOut = false, shaders.Strided // the epilogue gets the sum as an f32
-	hints := kernel.Hints{Resident: k.resident, ShortestPart: 2 * k.unroll * lanes}
+	hints := kernel.Hints{Resident: k.resident, ShortestPart: 2 * k.leastTerms * lanes}
 	return g.tiled(c, launch.Sides{M: 1, N: 1}, threads/lanes, hints), true
 }

@@ -47,6 +47,9 @@ func (t TopK) Plan(b *steps.Builder, s space.Space) error {
 		return err
 	}
 	b.Name("topk", "topk")
+	if t.K == 1 { // no list need be sorted
+		return b.Helper(func() error { return Bare(Best).Plan(b, s.Pick(Out, TopInput, TopIndices)) })
+	}
 	s = s.WithInner()
 	bindable, x := b.Target.Limits.Range, s.Operands[TopInput]
 	longest := max(min(2*MaxK, space.FloorPow2(bindable/entryBytes)), 2*space.CeilPow2(t.K))

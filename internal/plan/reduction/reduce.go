@@ -1,0 +1,100 @@
+package reduction
+
+import (
+	"math"
+
+	"github.com/vktensor/vktensor/internal/plan/epilogue"
+	"github.com/vktensor/vktensor/internal/plan/steps"
+	"github.com/vktensor/vktensor/internal/space"
+	"github.com/vktensor/vktensor/shaders"
+	"github.com/vktensor/vktensor/tensor"
+)
+
+// Second is the further output of an operator that has two. A sum's further operands are those of its epilogue.
+const Second = X + 1
+
+// Operator is a row of table.Operators: an identity, a way to combine, and outputs.
+type Operator = shaders.Operator
+
+// The operators.
+const (
+	RealSum     = shaders.RealSum
+	WrappingSum = shaders.WrappingSum
+	WideSum     = shaders.WideSum
+	Best        = shaders.Best
+)
+
+// Reduce combines the elements of X over the inner axes. An operator that counts positions takes only one of those.
+type Reduce struct {
+	Operator Operator
+	Epilogue epilogue.Affine // of a sum
+}
+
+// Sum returns the sum that ends in an epilogue. real says that its terms are.
+func Sum(real bool, e epilogue.Affine) Reduce {
+	switch {
+	case real:
+		return Reduce{RealSum, e}
+	case e.Exact:
+		return Reduce{WrappingSum, e}
+	}
+	return Reduce{WideSum, e}
+}
+
+// Bare returns the reduction that stores an operator's states as they are.
+func Bare(o Operator) Reduce { return Reduce{o, epilogue.Bare(o != RealSum)} }
+
+// StateType returns the type that holds an operator's state.
+func StateType(o Operator) tensor.DType {
+	switch {
+	case o.Words() > 1:
+		return space.Quad
+	case o == RealSum:
+		return tensor.F32
+	}
+	return tensor.I32
+}
+
+// Narrowed returns the operator that is enough for so many terms, none larger than largest.
+// As long a stretch of a wide sum as cannot pass i32 is added in that, which is faster.
+func Narrowed(o Operator, terms, largest int) Operator {
+	if o == WideSum && terms <= TermsInI32(largest) {
+		return WrappingSum
+	}
+	return o
+}
+
+// TermsInI32 returns how many terms, none larger than largest, are sure to have a sum that fits in i32.
+func TermsInI32(largest int) int { return math.MaxInt32 / largest }
+
+// Magnitude returns the largest size of an integer type's values. Any type that is not narrower counts as i32.
+func Magnitude(dtype tensor.DType) int {
+	if !dtype.Valid() || dtype.IsFloat() {
+		dtype = tensor.I32
+	}
+	low, high := dtype.Limits()
+	return int(max(high, -low))
+}
+
+// Plan implements plan.Problem.
+func (r Reduce) Plan(b *steps.Builder, s space.Space) error {
+	if s.Inner().Count() == 0 { // X is empty, and its scales may be too
+		s = s.Free().Without(X, epilogue.AScale, epilogue.BScale)
+		s.Axes = append(s.Axes, space.Axis{Inner: true})
+	}
+	return planner{Builder: b, Reduce: r, span: 1}.plan(s)
+}
+
+// OneAxis plans the reduction of an operand along an inner axis, and returns s with the states in its place.
+// They are not expanded along the operand's broadcast axes.
+func OneAxis(b *steps.Builder, o Operator, s space.Space, operand, axis int) (space.Space, error) {
+	o = Narrowed(o, s.Axes[axis].Size, Magnitude(s.Operands[operand].DType))
+	varies := func(a space.Axis) bool { return a.Size > 1 && a.Strides[operand] != 0 }
+	reduced := b.Scratch(s.Cut(axis, 0, 1), operand, StateType(o), varies)
+	own := space.Pair(reduced, operand, s, operand)
+	for i := range own.Axes {
+		own.Axes[i].Size, own.Axes[i].Inner = s.Axes[i].Size, i == axis
+	}
+	own = own.Keep(func(a space.Axis) bool { return a.Inner || a.Strides[Out] != 0 })
+	return reduced, Bare(o).Plan(b, own)
+}

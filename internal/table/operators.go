@@ -1,0 +1,52 @@
+package table
+
+import "math"
+
+// Operator is a way to reduce elements. They become states, which combine in any grouping.
+// Its GLSL may call what reduce.glsl includes.
+type Operator struct {
+	Name, Doc string
+	// Identity is the state of no elements, and has as many words as every state: at most four.
+	Identity []uint32
+	// Lift is the state of one element x, as a uvec4.
+	Lift string
+	// Place, if positions count, is the state s of elements that start at position, not at 0.
+	Place string
+	// Combine is the state of the states s and t together.
+	Combine string
+	// Outputs are the uints that a final state s gives: one or two. The second is an i32.
+	Outputs []string
+}
+
+// Operators are those of reductions.
+var Operators = []Operator{
+	{
+		Name: "real-sum", Doc: "in f32",
+		Identity: []uint32{0},
+		Lift:     "uvec4(x, 0, 0, 0)",
+		Combine:  "uvec4(asBits(asFloat(s.x) + asFloat(t.x)), 0, 0, 0)",
+		Outputs:  []string{"epilogue(s.x)"},
+	},
+	{
+		Name: "wrapping-sum", Doc: "in i32, where it fits or is meant to wrap",
+		Identity: []uint32{0},
+		Lift:     "uvec4(x, 0, 0, 0)",
+		Combine:  "uvec4(s.x + t.x, 0, 0, 0)",
+		Outputs:  []string{"epilogue(s.x)"},
+	},
+	{
+		Name: "wide-sum", Doc: "of integers in 128 bits, which becomes a real value",
+		Identity: []uint32{0, 0, 0, 0},
+		Lift:     "toWide(int(x))",
+		Combine:  "addWide(s, t)",
+		Outputs:  []string{"epilogue(asBits(wideToReal(s)))"},
+	},
+	{
+		Name: "best", Doc: "the largest element and its position, in TopK's order",
+		Identity: []uint32{0, math.MaxUint32},
+		Lift:     "uvec4(toEntry(x, 0), 0, 0)",
+		Place:    "uvec4(movedEntry(s.xy, position), 0, 0)",
+		Combine:  "beats(t.xy, s.xy) ? t : s",
+		Outputs:  []string{"toValue(s.xy)", "indexOf(s.xy)"},
+	},
+}

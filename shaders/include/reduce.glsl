@@ -1,0 +1,74 @@
+// The operands and parameters of the reduction kernels, and their way to a row of table.Operators.
+// The axis table holds the axes that are kept. Axis 0 counts groups of neighbouring results.
+#include "common.glsl"
+
+const int OUT = 0, X = 1, SECOND = 2;
+
+layout(push_constant) uniform ReducePush {
+    uint items;
+    int width;         // results along axis 0
+    int terms, stride; // of the axis that is reduced
+    uint span;         // elements that each term stands for
+    int outAt, xAt, secondAt, cAt;
+    uint alpha, beta;
+    uint axes[21];
+} p;
+
+layout(constant_id = 10) const int TYPE_X = F32;
+layout(constant_id = 11) const int OPERATOR = REAL_SUM;
+layout(constant_id = 17) const bool FROM_STATES = false; // the input holds states, of 16 bytes each
+layout(constant_id = 18) const bool TO_STATES = false;   // the output does
+layout(constant_id = 19) const int ACCESS_X = STRIDED;
+
+#include "output.glsl"
+#define NAME x
+#define BINDING 1
+#define TYPE TYPE_X
+#include "input.glsl"
+layout(binding = 2) writeonly buffer Second { uint seconds[]; };
+#include "axes.glsl"
+#include "affine.glsl"
+#include "wide.glsl"
+#include "entries.glsl"
+
+// first holds each operand's position for this thread's first result, and at for the one being stored.
+int first[MAX_OPERANDS], at[MAX_OPERANDS];
+
+uint epilogue(uint sum) { return affine(sum, at[C], at[ROW_SCALE], at[COLUMN_SCALE]); }
+
+#include "operators_gen.glsl"
+
+uvec4 noElements() { return uvec4(identity(0), identity(1), identity(2), identity(3)); }
+
+// locateResults finds an item's group of so many results, and returns how many of them exist.
+int locateResults(uint item, int results) {
+    first = int[](p.outAt, p.xAt, p.secondAt, p.cAt, 0, 0);
+    if (TYPE_ROW_SCALE != ABSENT) first[ROW_SCALE] = spill.rowScaleAt;
+    if (TYPE_COLUMN_SCALE != ABSENT) first[COLUMN_SCALE] = spill.columnScaleAt;
+    int start = peel(0, item) * results;
+    advance(0, start, first);
+    locate(1, item, first);
+    return min(results, p.width - start);
+}
+
+// accumulate adds term k to a state. The caller has loaded it, unless it is a state itself.
+void accumulate(inout uvec4 state, int k, uint loaded, int xAt) {
+    uvec4 term = lift(loaded);
+    if (FROM_STATES) term = xChunks[xAt];
+    state = combine(state, place(term, k * p.span));
+}
+
+void turnTo(int result) {
+    at = first;
+    advance(0, result, at);
+}
+
+void store(int result, uvec4 state) {
+    turnTo(result);
+    if (TO_STATES) {
+        outChunks[at[OUT]] = state;
+    } else {
+        storeOne(at[OUT], firstOutput(state));
+        if (OUTPUTS > 1) seconds[at[SECOND]] = secondOutput(state);
+    }
+}

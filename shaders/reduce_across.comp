@@ -1,0 +1,41 @@
+// Each thread reduces a run of neighbouring lines by itself, with no barriers. It takes any strides.
+#version 450
+#extension GL_GOOGLE_include_directive : require
+#include "include/reduce.glsl"
+
+layout(constant_id = 20) const int UNROLL = 4;           // terms in flight
+layout(constant_id = 21) const int ACCESS_OUT = STRIDED; // ALIGNED also promises whole runs of one output
+
+uvec4 states[RUN];
+int results;
+
+void takeTerms(int k, int terms) {
+    uvec4 x[UNROLL][QUADS];
+    int across = axisStride(0, X);
+    if (!FROM_STATES) UNROLLED(u, terms) xRun(ACCESS_X, first[X] + (k + u) * p.stride, across, results, x[u]);
+    UNROLLED(u, terms) UNROLLED(e, RUN) {
+        accumulate(states[e], k + u, x[u][e / 4][e % 4], first[X] + (k + u) * p.stride + min(e, results - 1) * across);
+    }
+}
+
+void main() {
+    uint item = groupIndex() * THREADS + gl_LocalInvocationIndex;
+    if (item >= p.items) return;
+    results = locateResults(item, RUN);
+    UNROLLED(e, RUN) states[e] = noElements();
+
+    int k = 0;
+    for (; k + UNROLL <= p.terms; k += UNROLL) takeTerms(k, UNROLL);
+    if (UNROLL > 1) for (; k < p.terms; k++) takeTerms(k, 1);
+
+    if (ACCESS_OUT != ALIGNED) {
+        UNROLLED(e, RUN) if (e < results) store(e, states[e]);
+        return;
+    }
+    uvec4 run[QUADS];
+    UNROLLED(e, RUN) {
+        turnTo(e);
+        run[e / 4][e % 4] = firstOutput(states[e]);
+    }
+    storeRun(ALIGNED, first[OUT], 1, RUN, run);
+}

@@ -1,0 +1,58 @@
+// Reduces rows whose elements lie side by side. LANES threads share ROWS rows, and combine their states.
+#version 450
+#extension GL_GOOGLE_include_directive : require
+#define EXCHANGE
+#include "include/reduce.glsl"
+#include "include/lanes.glsl"
+
+layout(constant_id = 20) const int LANES = 32;
+layout(constant_id = 21) const int ROWS = 1;
+
+uvec4 states[ROWS];
+int rows[ROWS];
+
+void takeRun(int k, int valid) {
+    uvec4 x[ROWS][QUADS];
+    if (!FROM_STATES) UNROLLED(i, ROWS) xRun(ACCESS_X, rows[i] + k * p.stride, p.stride, valid, x[i]);
+    UNROLLED(i, ROWS) UNROLLED(e, RUN) {
+        if (e < valid) accumulate(states[i], k + e, x[i][e / 4][e % 4], rows[i] + (k + e) * p.stride);
+    }
+}
+
+uvec4 acrossLanes(uvec4 state) {
+    [[unroll]] for (int bit = 1; bit < LANES; bit *= 2) {
+        uvec4 other = state;
+        other.x = exchange(state.x, bit);
+        if (WORDS > 1) other.y = exchange(state.y, bit);
+        if (WORDS > 2) other.zw = uvec2(exchange(state.z, bit), exchange(state.w, bit));
+        state = combine(state, other);
+    }
+    return state;
+}
+
+void main() {
+    int lane = int(uint(threadIndex()) % LANES);
+    uint item = groupIndex() * (THREADS / LANES) + uint(threadIndex()) / LANES;
+    // Spare threads repeat the last item, since all must take part in the exchange.
+    int results = locateResults(min(item, p.items - 1), ROWS);
+    UNROLLED(i, ROWS) {
+        rows[i] = first[X] + min(i, results - 1) * axisStride(0, X);
+        states[i] = noElements();
+    }
+
+    int k = lane * RUN;
+    for (; k + RUN <= p.terms; k += LANES * RUN) takeRun(k, RUN);
+    if (k < p.terms) takeRun(k, p.terms - k);
+
+    // Every lane ends with every row's state, and each keeps a different one to store.
+    const int TURNS = CEIL_DIV(ROWS, LANES);
+    uvec4 kept[TURNS];
+    UNROLLED(i, ROWS) {
+        uvec4 state = acrossLanes(states[i]);
+        if (i % LANES == 0 || i % LANES == lane) kept[i / LANES] = state;
+    }
+    UNROLLED(turn, TURNS) {
+        int row = turn * LANES + lane;
+        if (item < p.items && row < results) store(row, kept[turn]);
+    }
+}
