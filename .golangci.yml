@@ -1,7 +1,71 @@
 version: "2"
 linters:
-  enable: [errorlint, misspell, revive, unconvert, unparam]
+  enable: [depguard, errorlint, misspell, revive, unconvert, unparam]
   settings:
+    depguard: # the layers of docs/architecture.md; tests may import anything
+      rules:
+        tensor:
+          files: ["${base-path}/tensor/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: github.com/vktensor/vktensor, desc: "tensor knows no Vulkan and no shaders"}]
+          allow:
+            - github.com/vktensor/vktensor/tensor
+            - github.com/vktensor/vktensor/internal/atomicfile
+            - github.com/vktensor/vktensor/internal/fault
+        reference:
+          files: ["${base-path}/reference/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: github.com/vktensor/vktensor, desc: "reference shares nothing with the engine"}]
+          allow:
+            - github.com/vktensor/vktensor/tensor$
+        vk:
+          files: ["${base-path}/vk/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: github.com/vktensor/vktensor, desc: "vk knows nothing of ours"}]
+        shaders:
+          files: ["${base-path}/shaders/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: github.com/vktensor/vktensor, desc: "shaders knows nothing of ours"}]
+        engine:
+          files: ["${base-path}/engine/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: github.com/vktensor/vktensor, desc: "engine imports tensor, vk and internal"}]
+          allow:
+            - github.com/vktensor/vktensor/tensor$
+            - github.com/vktensor/vktensor/vk
+            - github.com/vktensor/vktensor/internal/
+        ops:
+          files: ["${base-path}/ops/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: github.com/vktensor/vktensor, desc: "ops imports tensor, engine and internal"}]
+          allow:
+            - github.com/vktensor/vktensor/tensor$
+            - github.com/vktensor/vktensor/engine$
+            - github.com/vktensor/vktensor/internal/
+        internal:
+          files: ["${base-path}/internal/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: github.com/vktensor/vktensor, desc: "internal imports tensor and shaders"}]
+          allow:
+            - github.com/vktensor/vktensor/tensor$
+            - github.com/vktensor/vktensor/shaders
+            - github.com/vktensor/vktensor/internal/
+        examples:
+          files: ["${base-path}/examples/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: github.com/vktensor/vktensor, desc: "examples use only the public API"}]
+          allow:
+            - github.com/vktensor/vktensor/tensor
+            - github.com/vktensor/vktensor/reference
+            - github.com/vktensor/vktensor/engine
+            - github.com/vktensor/vktensor/ops
+        engine-knows-no-operation:
+          files: ["${base-path}/engine/**", "${base-path}/internal/{launch,restride,settings,space}/**", "!$test"]
+          list-mode: lax
+          deny:
+            - {pkg: github.com/vktensor/vktensor/internal/plan, desc: "the engine knows no operation"}
+            - {pkg: github.com/vktensor/vktensor/internal/function, desc: "the engine knows no operation"}
+            - {pkg: github.com/vktensor/vktensor/internal/table, desc: "the engine knows no operation"}
     errorlint:
       errorf: false # a lower layer's error is sometimes quoted on purpose, to keep its type out of the API
     errcheck:

@@ -41,11 +41,16 @@ const (
 	matrixRank = 2
 )
 
-// factor makes o one of the call's.
-func (c *call) factor(s side, o *operand) factor {
+// take makes o one of the call's factors, and f its description.
+func (f *factor) take(c *call, s side, o *operand) {
 	values, scales := s.operands()
-	transposed := s == left && c.has(optTransposeA) || s == right && c.has(optTransposeB)
-	return factor{c.take(values, o.Tensor), c.take(scales, o.Scales), s, transposed}
+	f.described = c.take(values, o.Tensor)
+	if o.Scales != nil {
+		f.scales = describe(o.Scales)
+	}
+	c.tensors[scales] = o.Scales
+	f.side = s
+	f.transposed = s == left && c.has(optTransposeA) || s == right && c.has(optTransposeB)
 }
 
 func (f factor) isMatrix() bool { return f.layout.Rank() >= matrixRank }
@@ -81,7 +86,9 @@ func (f factor) batch() tensor.Shape {
 	return f.layout.Shape()[:f.layout.Rank()-matrixRank]
 }
 
-func (f factor) scalesVaryAlongK() bool {
+func (c *call) scalesVaryAlongK(s side, o *operand) bool {
+	var f factor
+	f.take(c, s, o)
 	_, inner := f.axes()
 	return f.scales.layout.Size(inner) > 1 && f.scales.layout.Stride(inner) != 0
 }

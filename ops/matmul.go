@@ -50,34 +50,27 @@ func matMul(s *engine.Stream, a, b operand, options []Option) (*engine.Tensor, e
 	out := c.outputOf(&a, &b, sumType(promoted(&a, &b)))
 
 	// Scales that vary along K do not factor out of the sum, so they are applied first.
-	for _, f := range []struct {
-		*operand
-		side side
-	}{{&a, left}, {&b, right}} {
-		if f.Scales == nil || !c.factor(f.side, f.operand).scalesVaryAlongK() {
+	for i, o := range [...]*operand{left: &a, right: &b} {
+		if o.Scales == nil || !c.scalesVaryAlongK(side(i), o) {
 			continue
 		}
-		if err := c.valid(c.matMul(&a, &b, out)); err != nil {
+		if err := c.valid(c.matMul(&a, &b, &out)); err != nil {
 			return nil, err
 		}
-		if err := f.dequantize(s); err != nil {
+		if err := o.dequantize(s); err != nil {
 			return nil, c.fail(err)
 		}
-		defer f.Tensor.Release()
+		defer o.Tensor.Release()
 	}
-	return c.run(c.matMul(&a, &b, out))
+	return c.run(c.matMul(&a, &b, &out))
 }
 
-func (c *call) matMul(a, b *operand, out output) (*prepared, error) {
-	k := matMulKey{
-		a:      c.factor(left, a),
-		b:      c.factor(right, b),
-		c:      c.take(product.C, c.addend),
-		readsC: c.beta != 0,
-		out:    out,
-	}
+func (c *call) matMul(a, b *operand, out *output) (*prepared, error) {
+	k := matMulKey{c: c.take(product.C, c.addend), readsC: c.beta != 0, out: *out}
+	k.a.take(c, left, a)
+	k.b.take(c, right, b)
 	hasFloats := k.a.dtype.IsFloat() || k.b.dtype.IsFloat() || out.dtype.IsFloat() || k.readsC && k.c.dtype.IsFloat()
-	hasScales := k.a.scales.present() || k.b.scales.present()
+	hasScales := a.Scales != nil || b.Scales != nil
 	numbers := product.Call{
 		A: product.Factor{DType: k.a.dtype, Zero: a.Zero},
 		B: product.Factor{DType: k.b.dtype, Zero: b.Zero},

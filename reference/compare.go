@@ -152,7 +152,7 @@ func (t Tolerance) measure(got, want float64, dtype tensor.DType) (distance floa
 		return 0, true
 	}
 	distance = math.Abs(got - want)
-	if low, high := dtype.Limits(); t.Wrap {
+	if low, high := integerRange(dtype); t.Wrap {
 		distance = math.Abs(math.Remainder(distance, high-low+1))
 	}
 	return distance, !math.IsInf(distance, 0) && distance <= t.Abs+t.Rel*math.Abs(want)

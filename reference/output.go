@@ -142,7 +142,7 @@ func (o Output) whole(x float64) float64 {
 		x /= o.Scale
 	}
 	x = o.Rounding.apply(x) + float64(o.Zero)
-	if low, high := o.DType.Limits(); o.Saturate || o.Scale != 0 {
+	if low, high := integerRange(o.DType); o.Saturate || o.Scale != 0 {
 		return min(max(x, low), high)
 	}
 	if math.IsInf(x, 0) {
@@ -151,9 +151,23 @@ func (o Output) whole(x float64) float64 {
 	return x
 }
 
+// integerRange returns an integer type's lowest and highest values. It does not
+// use DType.Limits, which comes from the same table as the shaders' limits.
+func integerRange(dtype tensor.DType) (low, high float64) {
+	switch dtype {
+	case tensor.U8:
+		return 0, math.MaxUint8
+	case tensor.I8:
+		return math.MinInt8, math.MaxInt8
+	case tensor.I16:
+		return math.MinInt16, math.MaxInt16
+	}
+	return math.MinInt32, math.MaxInt32
+}
+
 // wrap returns the value of an integer type that is congruent to x.
 func wrap(dtype tensor.DType, x float64) float64 {
-	low, high := dtype.Limits()
+	low, high := integerRange(dtype)
 	period := high - low + 1
 	return math.Mod(math.Mod(x, period)-low+period, period) + low
 }

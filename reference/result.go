@@ -125,7 +125,7 @@ func (r *Result) Check(got *tensor.Array) error {
 	var report Report
 	for i, at := range coordinates(r.shape) {
 		x := values[i]
-		if lowest, highest := r.out.DType.Limits(); !r.out.DType.IsFloat() { // the first congruent value at or above low
+		if lowest, highest := integerRange(r.out.DType); !r.out.DType.IsFloat() { // the first congruent value at or above low
 			period := highest - lowest + 1
 			x = low[i] + math.Mod(x-math.Mod(low[i], period)+2*period, period)
 		}

@@ -1,6 +1,7 @@
 package tensor_test
 
 import (
+	"fmt"
 	"math"
 	"testing"
 
@@ -78,12 +79,28 @@ func TestPromote(t *testing.T) {
 		"f32 f32 f32 f32 f32 f32 f32 ", "f32 f16 f32 f32 f32 f16 f16 ", "f32 f32 bf16 f32 f32 bf16 bf16 ", "f32 f32 f32 i32 i32 i32 i32 ",
 		"f32 f32 f32 i32 i16 i16 i16 ", "f32 f16 bf16 i32 i16 i8 i16 ", "f32 f16 bf16 i32 i16 i16 u8 ",
 	}
-	for a := tensor.F32; a <= tensor.U8; a++ {
+	types := []tensor.DType{tensor.F32, tensor.F16, tensor.BF16, tensor.I32, tensor.I16, tensor.I8, tensor.U8}
+	for i, a := range types {
 		row := ""
-		for b := tensor.F32; b <= tensor.U8; b++ {
+		for _, b := range types {
 			row += tensor.Promote(a, b).String() + " "
 		}
-		require.Equal(t, want[a-1], row)
+		require.Equal(t, want[i], row)
+	}
+}
+
+// The reference reads these too, so they are stated here apart from the table that generates them.
+func TestDTypes(t *testing.T) {
+	for dtype, want := range map[tensor.DType]string{
+		tensor.F32: "f32 4 true -3.4028234663852886e+38 3.4028234663852886e+38", tensor.F16: "f16 2 true -65504 65504",
+		tensor.BF16: "bf16 2 true -3.3895313892515355e+38 3.3895313892515355e+38", tensor.I32: "i32 4 false -2.147483648e+09 2.147483647e+09",
+		tensor.I16: "i16 2 false -32768 32767", tensor.I8: "i8 1 false -128 127", tensor.U8: "u8 1 false 0 255",
+		0: "DType(0) 0 false 0 0", 255: "DType(255) 0 false 0 0",
+	} {
+		low, high := dtype.Limits()
+		require.Equal(t, want, fmt.Sprint(dtype, dtype.Size(), dtype.IsFloat(), low, high))
+		parsed, err := tensor.ParseDType(dtype.String())
+		require.Equal(t, dtype.Valid(), err == nil && parsed == dtype)
 	}
 }
 

@@ -99,12 +99,14 @@ func TestSixAxesThatDoNotMergeSpill(t *testing.T) {
 	require.NotEmpty(t, r.plan.Steps[0].Uniform)
 }
 
+var roundings = map[ops.Rounding]reference.Rounding{ops.HalfEven: reference.HalfEven, ops.HalfUp: reference.HalfUp, ops.TowardZero: reference.TowardZero}
+
 // exactModes checks a × b in every rounding, overflow mode and kind of exact scale.
 func (r *rig) exactModes(a, b twin, dtype tensor.DType) {
 	for _, scale := range []float64{1, 1.0 / 255, 0.5, 1.0 / 32768} {
-		for _, rounding := range []ops.Rounding{ops.HalfEven, ops.HalfUp, ops.TowardZero} {
+		for rounding, onHost := range roundings {
 			for _, overflow := range []ops.Option{{}, ops.Saturate()} {
-				out := reference.Output{DType: dtype, Rounding: reference.Rounding(rounding), Saturate: overflow != ops.Option{}}
+				out := reference.Output{DType: dtype, Rounding: onHost, Saturate: overflow != ops.Option{}}
 				got := must(ops.Mul(r.s, a.Tensor, b.Tensor, ops.Scale(scale), ops.Round(rounding), overflow, ops.OutType(dtype)))
 				r.agrees(must(reference.Mul(a.of(), b.of(), scale, out)), got)
 				got.Release()

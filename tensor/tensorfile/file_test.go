@@ -182,7 +182,7 @@ func TestKeptMembersAreCopiedAsStored(t *testing.T) {
 }
 
 func TestRoundTrips(t *testing.T) {
-	for dtype := tensor.F32; dtype <= tensor.U8; dtype++ {
+	for _, dtype := range []tensor.DType{tensor.F32, tensor.F16, tensor.BF16, tensor.I32, tensor.I16, tensor.I8, tensor.U8} {
 		whole := must(sample.Uniform(1, dtype, 2, 3, 4))
 		for _, view := range []string{":", "0,0,0", "0:0", "::-1,1:", "0,0"} {
 			l := must(whole.Layout().Slice(must(tensor.ParseSlice(view))...))

@@ -43,6 +43,18 @@ func (a *app) matmulCommand() *cobra.Command {
 	})
 }
 
+// rounding is the same one on the device and on the host.
+type rounding struct {
+	device ops.Rounding
+	host   reference.Rounding
+}
+
+var roundings = map[string]rounding{
+	"half-even": {ops.HalfEven, reference.HalfEven},
+	"half-up":   {ops.HalfUp, reference.HalfUp},
+	"zero":      {ops.TowardZero, reference.TowardZero},
+}
+
 type hostOperation = func(a, b reference.Operand, out reference.Output) (*reference.Result, error)
 
 func (a *app) elementwiseCommands() []*cobra.Command {
@@ -65,7 +77,7 @@ func (a *app) elementwiseCommand(name, verb string, device forms, host hostOpera
 	j.addViews(cmd)
 	j.addOutType(cmd)
 	numbers.add(cmd)
-	round := &choiceFlag[ops.Rounding]{choices: map[string]ops.Rounding{"zero": ops.TowardZero, "half-up": ops.HalfUp, "half-even": ops.HalfEven}}
+	round := &choiceFlag[rounding]{choices: roundings, value: roundings["half-even"]}
 	saturate := &choiceFlag[bool]{choices: map[string]bool{"wrap": false, "saturate": true}}
 	hasOverflow := name == "mul" || name == "add" || name == "sub"
 	if hasOverflow {
@@ -85,7 +97,7 @@ func (a *app) elementwiseCommand(name, verb string, device forms, host hostOpera
 			options = append(options, ops.Scale(float64(scale)))
 		}
 		if round.word != "" {
-			options = append(options, ops.Round(round.value))
+			options = append(options, ops.Round(round.value.device))
 		}
 		if saturate.value {
 			options = append(options, ops.Saturate())
@@ -96,7 +108,7 @@ func (a *app) elementwiseCommand(name, verb string, device forms, host hostOpera
 		return []outcome{{out, func(out reference.Output) (*reference.Result, error) {
 			x, y := numbers.host(in, 0), numbers.host(in, 1)
 			integers := !x.Array.DType().IsFloat() && !y.Array.DType().IsFloat() && x.Scale == 0 && y.Scale == 0
-			out.Rounding, out.Saturate = reference.Rounding(round.value), saturate.value || !hasOverflow && (name != "div" || !integers)
+			out.Rounding, out.Saturate = round.value.host, saturate.value || !hasOverflow && (name != "div" || !integers)
 			return host(x, y, numbers.output(out))
 		}}}, err
 	})

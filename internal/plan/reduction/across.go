@@ -54,5 +54,7 @@ func (k Across) Setup(t *launch.Target, l lines) (setup, bool) {
 	if hasOneOutput := !c.ToStates && !l.Operands[Second].Present(); hasOneOutput && l.results().Size%run == 0 {
 		c.AccessOut = kernel.Stores(l.Space, l.resultAxis(), run)
 	}
-	return l.inGroups(c, run, c.Threads, k.Hints), true
+	hints := k.Hints
+	hints.ShortestPart *= l.Operator.Words() // a larger state costs more to store and to merge
+	return l.inGroups(c, run, c.Threads, hints), true
 }

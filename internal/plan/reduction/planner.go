@@ -64,11 +64,14 @@ func (pl planner) run(c *choice) error {
 func (pl planner) inParts(s space.Space, length int) error {
 	part := pl
 	part.Reduce = Bare(Narrowed(pl.Operator, length, Magnitude(s.Operands[X].DType)))
-	// Parts that are cut only to fit in i32 may still be too few to fill the device.
-	part.parted = part.Operator == pl.Operator
+	planPart := func(s space.Space) error {
+		// Parts that are cut only to fit in i32 may be too few to fill the device. So is a shorter last one, which runs alone.
+		part.parted = part.Operator == pl.Operator && s.Last().Size == length
+		return part.plan(s)
+	}
 	merge := planner{Builder: pl.Builder, Reduce: pl.Reduce, span: pl.span * length}
 	return pl.InParts(s, steps.Parts{
 		Length: length, DType: StateType(part.Operator), Inputs: []int{X},
-		Whole: pl.plan, Part: part.plan, Merge: merge.plan,
+		Whole: pl.plan, Part: planPart, Merge: merge.plan,
 	})
 }
