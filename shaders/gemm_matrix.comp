@@ -8,8 +8,8 @@
 #include "include/lanes.glsl"
 #include "include/matrix.glsl"
 
-// An odd pitch has no bank conflicts. There is one slab, not two: a second workgroup
-// on the core hides more than a second buffer does, and there is no room for both.
+// An odd pitch has no bank conflicts. A single slab leaves room for a second workgroup
+// on the core, which hides the loads.
 const int A_PITCH = ((A_ALONG_K ? BK : BM) / PER_CHUNK * A_SPREAD) | 1;
 const int B_PITCH = ((B_ALONG_K ? BK : BN) / PER_CHUNK * B_SPREAD) | 1;
 const int A_CELLS = (A_ALONG_K ? BM : BK) * A_PITCH, B_CELLS = (B_ALONG_K ? BN : BK) * B_PITCH;

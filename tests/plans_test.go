@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"bytes"
 	"crypto/sha256"
 	_ "embed"
 	"flag"
@@ -13,6 +14,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/vktensor/vktensor/internal/launch"
@@ -28,34 +30,35 @@ var (
 	plansFolder   = flag.String("plans", "", "write every plan to this folder, and record their digests in testdata/plans.txt")
 )
 
-// problemSet is calls of one kind. The first argument is the number of the call.
+// problemSet is calls of one kind.
 type problemSet struct {
 	name   string
 	count  int
-	queue  func(int, drawer) error
-	forced []launch.Candidate // kernels, of which each call forces the next
+	queue  func(call int, d drawer) error
+	forced launch.Candidate
 }
 
-func byName(kernels []launch.Candidate) []launch.Candidate {
-	slices.SortFunc(kernels, func(a, b launch.Candidate) int { return strings.Compare(a.Info().Name, b.Info().Name) })
-	return kernels
-}
-
-func problemSets() []problemSet {
-	drawn := func(queue func(drawer) error) func(int, drawer) error {
-		return func(_ int, d drawer) error { return queue(d) }
-	}
-	sets := []problemSet{
-		{"elementwise", 700, drawn(drawer.elementwise), nil},
-		{"elementwise-forced", 100, drawn(drawer.elementwise), byName(elementwise.Kernels())},
-		{"product", 1200, drawn(drawer.product), nil},
-		{"product-forced", 400, drawn(drawer.product), byName(product.Kernels())},
-		{"einsum", 200, drawn(drawer.einsum), nil},
-		{"sum", 300, drawn(drawer.sum), nil},
-		{"sum-forced", 100, drawn(drawer.sum), byName(reduction.Kernels())},
-		{"rows", 300, drawn(drawer.rows), nil},
-		{"topk", 100, drawn(drawer.topK), nil},
-		{"gather", 100, drawn(drawer.gather), nil},
+func problemSets() (sets []problemSet) {
+	const forcedCalls = 60
+	for _, kind := range []struct {
+		name    string
+		count   int
+		draw    func(drawer) error
+		kernels []launch.Candidate
+	}{
+		{"elementwise", 700, drawer.elementwise, elementwise.Kernels()},
+		{"product", 1200, drawer.product, product.Kernels()},
+		{"einsum", 200, drawer.einsum, nil},
+		{"sum", 300, drawer.sum, reduction.Kernels()},
+		{"rows", 300, drawer.rows, nil},
+		{"topk", 100, drawer.topK, nil},
+		{"gather", 100, drawer.gather, nil},
+	} {
+		queue := func(_ int, d drawer) error { return kind.draw(d) }
+		sets = append(sets, problemSet{kind.name, kind.count, queue, nil})
+		for _, k := range kind.kernels {
+			sets = append(sets, problemSet{kind.name + "-on-" + k.Info().Name, forcedCalls, queue, k})
+		}
 	}
 	for _, suite := range []string{"gpu", "odd", "cpu"} {
 		text, _ := bench.BuiltIn(suite)
@@ -67,12 +70,9 @@ func problemSets() []problemSet {
 
 // write plans the set for a device, and writes all that a device would see of each plan.
 func (set problemSet) write(t *testing.T, device *launch.Target, out io.Writer) {
+	device.Force.Kernel = set.forced
 	for i := range set.count {
-		own := *device
-		if set.forced != nil {
-			own.Force.Kernel = set.forced[i%len(set.forced)]
-		}
-		s := planOnly(&own, func(p *launch.Plan) {
+		s := planOnly(device, func(p *launch.Plan) {
 			requireFits(t, p, device)
 			writePlan(out, p)
 		})
@@ -111,21 +111,24 @@ func requireFits(t *testing.T, p *launch.Plan, device *launch.Target) {
 // "make plans" before and after it, and read the difference between the two folders.
 func TestPlansFitAndAreAsRecorded(t *testing.T) {
 	t.Parallel()
-	var digests strings.Builder
+	var digests []string
 	for _, set := range problemSets() {
+		digest := sha256.New()
 		for _, device := range knownDevices() {
-			var text strings.Builder
-			set.write(t, device, &text)
-			name := set.name + "." + device.Device
-			fmt.Fprintf(&digests, "%s %.8x\n", name, sha256.Sum256([]byte(text.String())))
+			var text bytes.Buffer
+			set.write(t, device, io.MultiWriter(&text, digest))
 			if *plansFolder != "" {
-				require.NoError(t, os.WriteFile(filepath.Join(*plansFolder, name), []byte(text.String()), 0o644))
+				require.NoError(t, os.WriteFile(filepath.Join(*plansFolder, set.name+"."+device.Device), text.Bytes(), 0o644))
 			}
 		}
+		digests = append(digests, fmt.Sprintf("%s %.8x\n", set.name, digest.Sum(nil)))
 	}
 	if *plansFolder != "" {
-		require.NoError(t, os.WriteFile("testdata/plans.txt", []byte(digests.String()), 0o644))
+		require.NoError(t, os.WriteFile("testdata/plans.txt", []byte(strings.Join(digests, "")), 0o644))
 		return
 	}
-	require.Equal(t, recordedPlans, digests.String())
+	require.NotEmpty(t, recordedPlans)
+	for line := range strings.Lines(recordedPlans) { // a new kernel has none yet
+		assert.True(t, slices.Contains(digests, line), "these plans have changed: %s", line)
+	}
 }

@@ -1,4 +1,5 @@
 // A fragment's elements have no coordinates, so sums reach the epilogue through the shared array cells.
+// That also lets whole chunks be stored, which a fragment stored straight to memory does not.
 
 void syncSubgroup() {
     controlBarrier(gl_ScopeSubgroup, gl_ScopeSubgroup, gl_StorageSemanticsShared, gl_SemanticsAcquireRelease);
@@ -52,7 +53,7 @@ void emitSumRow(int i, ivec2 corner) {
 }
 
 // emitSums writes out the subgroup's tile, of at most 8 rows of fragments. NVIDIA does not unroll
-// a loop that holds a barrier, and would then keep the sums in memory: seven times slower.
+// a loop that holds a barrier, and would then keep the sums in memory.
 void emitSums(ivec2 corner) {
     emitSumRow(0, corner);
     emitSumRow(1, corner);
