@@ -22,7 +22,7 @@ import (
 //
 // The equation may use an ellipsis, leave out the output, and repeat a letter for
 // a diagonal; an axis of size 1 broadcasts. It runs as one strided product, multiply,
-// sum or copy. An operand is copied only if its summed axes do not merge into one.
+// sum or copy. An operand whose summed axes do not merge into one is copied first.
 // Types are those of [MatMul] for two operands, and of [Sum] or [Copy] for one.
 //
 // Options: [Into], [OutType], [FastF32].

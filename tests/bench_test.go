@@ -125,6 +125,22 @@ func BenchmarkQueue(b *testing.B) {
 	c.check(b, b.N)
 }
 
+// BenchmarkQueueScalar is BenchmarkQueue with a scalar that is new at each call.
+func BenchmarkQueueScalar(b *testing.B) {
+	c := newCounter(b)
+	for i := 1; b.Loop(); i++ {
+		if must(ops.Add(c.s, c.stepOn, i, ops.Into(c.x))); i%2048 == 0 {
+			b.StopTimer()
+			require.NoError(b, c.s.Wait())
+			b.StartTimer()
+		}
+	}
+	got := must(engine.Read[int32](c.s, c.x))
+	for i, step := range must(tensor.Values[int32](c.steps)) {
+		require.Equal(b, step+int32(b.N), got[i])
+	}
+}
+
 func BenchmarkQueueSubmitWait(b *testing.B) {
 	c := newCounter(b)
 	for b.Loop() {
