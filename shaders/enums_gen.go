@@ -61,14 +61,16 @@ const (
 	RealSum     Operator = 0 // in f32
 	WrappingSum Operator = 1 // in i32, where it fits or is meant to wrap
 	WideSum     Operator = 2 // of integers in 128 bits, which becomes a real value
-	Best        Operator = 3 // the largest element and its position, in TopK's order
+	LongSum     Operator = 3 // a wide sum that is sure to fit in 64 bits; its states are valid as wide ones
+	Best        Operator = 4 // the largest element and its position, in TopK's order
 )
 
 var operatorNames = map[Operator]string{
 	0: "real-sum",
 	1: "wrapping-sum",
 	2: "wide-sum",
-	3: "best",
+	3: "long-sum",
+	4: "best",
 }
 
 func (v Operator) String() string { return operatorNames[v] }
@@ -189,6 +191,7 @@ func (v Operator) Words() int {
 		RealSum:     1,
 		WrappingSum: 1,
 		WideSum:     4,
+		LongSum:     2,
 		Best:        2,
 	}[v]
 }

@@ -42,6 +42,13 @@ var Operators = []Operator{
 		Outputs:  []string{"epilogue(asBits(wideToReal(s)))"},
 	},
 	{
+		Name: "long-sum", Doc: "a wide sum that is sure to fit in 64 bits; its states are valid as wide ones",
+		Identity: []uint32{0, 0},
+		Lift:     "toWide(int(x))",
+		Combine:  "addLong(s.xy, t.xy)",
+		Outputs:  []string{"epilogue(asBits(wideToReal(s)))"},
+	},
+	{
 		Name: "best", Doc: "the largest element and its position, in TopK's order",
 		Identity: []uint32{0, math.MaxUint32},
 		Lift:     "uvec4(toEntry(x, 0), 0, 0)",

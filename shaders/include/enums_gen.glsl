@@ -31,7 +31,8 @@ const int FUNCTION_GELU = 14; // max(a, -16.0) * normalBelow(a)
 const int REAL_SUM = 0; // in f32
 const int WRAPPING_SUM = 1; // in i32, where it fits or is meant to wrap
 const int WIDE_SUM = 2; // of integers in 128 bits, which becomes a real value
-const int BEST = 3; // the largest element and its position, in TopK's order
+const int LONG_SUM = 3; // a wide sum that is sure to fit in 64 bits; its states are valid as wide ones
+const int BEST = 4; // the largest element and its position, in TopK's order
 
 // Access is how a run of consecutive coordinates lies in memory.
 const int STRIDED = 0; // any stride

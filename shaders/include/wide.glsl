@@ -12,6 +12,12 @@ uvec4 addWide(uvec4 x, uvec4 y) {
     return x;
 }
 
+// addLong is addWide for terms and a sum that fit in 64 bits, at a fraction of the cost.
+uvec4 addLong(uvec2 x, uvec2 y) {
+    uint carry, low = uaddCarry(x.x, y.x, carry), high = x.y + y.y + carry;
+    return uvec4(low, high, ivec2(int(high) >> 31));
+}
+
 float wideToReal(uvec4 x) {
     const float wordRange = 4294967296.0;
     bool negative = int(x.w) < 0;

@@ -44,6 +44,9 @@ func linesOf(r Reduce, s space.Space) lines {
 	s.Axes = append(batch.Axes, results, terms)
 
 	l := lines{Reduce: r, Space: s}
+	if r.Operator == WideSum && s.Operands[X].DType != space.Quad {
+		l.Operator = shaders.LongSum // one dispatch adds fewer than 2³¹ terms
+	}
 	isTiny := terms.Size <= kernel.TinyRow || max(terms.Size, results.Size) <= kernel.TinySide
 	switch {
 	case terms.Size == 0:
