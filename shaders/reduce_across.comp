@@ -6,14 +6,16 @@
 layout(constant_id = 20) const int UNROLL = 4;           // terms in flight
 layout(constant_id = 21) const int ACCESS_OUT = STRIDED; // ALIGNED also promises whole runs of one output
 
-uvec4 states[RUN];
+const int LINES = FROM_STATES ? 1 : RUN; // one state fills a load
+
+uvec4 states[LINES];
 int results;
 
 void takeTerms(int k, int terms) {
     uvec4 x[UNROLL][QUADS];
     int across = axisStride(0, X);
     if (!FROM_STATES) UNROLLED(u, terms) xRun(ACCESS_X, first[X] + (k + u) * p.stride, across, results, x[u]);
-    UNROLLED(u, terms) UNROLLED(e, RUN) {
+    UNROLLED(u, terms) UNROLLED(e, LINES) {
         accumulate(states[e], k + u, x[u][e / 4][e % 4], first[X] + (k + u) * p.stride + min(e, results - 1) * across);
     }
 }
@@ -21,19 +23,19 @@ void takeTerms(int k, int terms) {
 void main() {
     uint item = groupIndex() * THREADS + gl_LocalInvocationIndex;
     if (item >= p.items) return;
-    results = locateResults(item, RUN);
-    UNROLLED(e, RUN) states[e] = noElements();
+    results = locateResults(item, LINES);
+    UNROLLED(e, LINES) states[e] = noElements();
 
     int k = 0;
     for (; k + UNROLL <= p.terms; k += UNROLL) takeTerms(k, UNROLL);
     if (UNROLL > 1) for (; k < p.terms; k++) takeTerms(k, 1);
 
     if (ACCESS_OUT != ALIGNED) {
-        UNROLLED(e, RUN) if (e < results) store(e, states[e]);
+        UNROLLED(e, LINES) if (e < results) store(e, states[e]);
         return;
     }
     uvec4 run[QUADS];
-    UNROLLED(e, RUN) {
+    UNROLLED(e, LINES) {
         turnTo(e);
         run[e / 4][e % 4] = firstOutput(states[e]);
     }

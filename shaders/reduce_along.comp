@@ -14,7 +14,8 @@ int rows[ROWS];
 void takeRun(int k, int valid) {
     uvec4 x[ROWS][QUADS];
     if (!FROM_STATES) UNROLLED(i, ROWS) xRun(ACCESS_X, rows[i] + k * p.stride, p.stride, valid, x[i]);
-    UNROLLED(i, ROWS) UNROLLED(e, RUN) {
+    // Terms go outermost, so that the rows share one test of each: narrow types run up to twice as fast.
+    UNROLLED(e, RUN) UNROLLED(i, ROWS) {
         if (e < valid) accumulate(states[i], k + e, x[i][e / 4][e % 4], rows[i] + (k + e) * p.stride);
     }
 }

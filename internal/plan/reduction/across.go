@@ -51,10 +51,11 @@ func (k Across) Setup(t *launch.Target, l lines) (setup, bool) {
 	quads = cmp.Or(k.Quads, quads)
 	run := kernel.Quad * quads
 	c := shaders.ReduceAcross{ReduceConstants: l.constants(kernel.Threads(t, k.Threads), quads, l.resultAxis()), Unroll: k.Unroll, Rank: l.termAxis()}
+	if c.FromStates { // one state fills a load
+		return l.inGroups(c, 1, c.Threads, k.Hints), true
+	}
 	if hasOneOutput := !c.ToStates && !l.Operands[Second].Present(); hasOneOutput && l.results().Size%run == 0 {
 		c.AccessOut = kernel.Stores(l.Space, l.resultAxis(), run)
 	}
-	hints := k.Hints
-	hints.ShortestPart *= l.Operator.Words() // a larger state costs more to store and to merge
-	return l.inGroups(c, run, c.Threads, hints), true
+	return l.inGroups(c, run, c.Threads, k.Hints), true
 }
