@@ -39,6 +39,24 @@ type pipeline struct {
 	err      error
 }
 
+func (p *pipeline) wait(ctx context.Context) error {
+	select {
+	case <-p.done:
+		return p.err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (p *pipeline) isDone() bool {
+	select {
+	case <-p.done:
+		return true
+	default:
+		return false
+	}
+}
+
 func (v *view) firstByte() int { return v.layout.Offset() * v.dtype.Size() }
 
 func placementOf(roles *launch.Roles, views []*view) (p placement) {
@@ -94,28 +112,42 @@ func (e *Engine) resolve(ctx context.Context, key planKey, views []*view) (*comp
 }
 
 func (e *Engine) compile(ctx context.Context, operation *launch.Operation, request launch.Request) (*compiled, error) {
+	started, err := e.startCompiling(operation, request)
+	if err != nil {
+		return nil, err
+	}
+	return started.wait(ctx)
+}
+
+// compiling is a plan whose pipelines may not be ready.
+type compiling struct {
+	plan      *launch.Plan
+	pipelines []*pipeline
+}
+
+func (e *Engine) startCompiling(operation *launch.Operation, request launch.Request) (*compiling, error) {
 	plan, err := operation.Plan(request)
 	if err != nil {
 		return nil, public(err)
 	}
-	started := make([]*pipeline, len(plan.Steps))
+	c := &compiling{plan, make([]*pipeline, len(plan.Steps))}
 	for i, step := range plan.Steps {
-		if started[i], err = e.startPipeline(step.Kernel); err != nil {
+		if c.pipelines[i], err = e.startPipeline(step.Kernel); err != nil {
 			return nil, err
 		}
 	}
-	c := &compiled{plan, make([]*vk.Pipeline, len(started))}
-	for i, p := range started {
-		select {
-		case <-p.done:
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
-		if c.pipelines[i] = p.compiled; p.err != nil {
-			return nil, p.err
-		}
-	}
 	return c, nil
+}
+
+func (c *compiling) wait(ctx context.Context) (*compiled, error) {
+	ready := &compiled{c.plan, make([]*vk.Pipeline, len(c.pipelines))}
+	for i, p := range c.pipelines {
+		if err := p.wait(ctx); err != nil {
+			return nil, err
+		}
+		ready.pipelines[i] = p.compiled
+	}
+	return ready, nil
 }
 
 // startPipeline compiles each kernel once, in a goroutine, so that a cancelled caller need not stay for it.

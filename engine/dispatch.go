@@ -57,6 +57,9 @@ func (s *Stream) dispatch(work *launch.Work, tensors []*Tensor) error {
 		}
 		return public(err)
 	}
+	if s.warming != nil {
+		return s.warm(key, views)
+	}
 	c, err := e.resolve(s.ctx, key, views)
 	if err != nil {
 		return err

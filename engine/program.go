@@ -66,26 +66,6 @@ func (e *Engine) Record(ctx context.Context, parameters []*Tensor, build func(s 
 	return p, nil
 }
 
-// Warm compiles the pipelines that build's operations need, without running
-// them, and saves the [PipelineCache]. build is called as by [Engine.Record].
-func (e *Engine) Warm(ctx context.Context, build func(s *Stream) error) error {
-	if build == nil {
-		return fault.New(ErrArgument, "warm: the function is nil")
-	}
-	p, err := e.Record(ctx, nil, func(s *Stream, _ []*Tensor) error { return build(s) })
-	if err != nil {
-		return err
-	}
-	p.Close()
-	if err := e.NewStream(ctx).lock(); err != nil {
-		return err
-	}
-	e.busy.Add(1)
-	defer e.busy.Done()
-	e.mu.Unlock()
-	return e.saveCache()
-}
-
 func (s *Stream) beginRecording(p *Program, parameters []*Tensor) ([]*Tensor, error) {
 	if err := s.lock(); err != nil {
 		return nil, err

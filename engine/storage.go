@@ -138,7 +138,7 @@ func (s *Stream) create(dtype tensor.DType, shape []int, unowned, blank bool) (*
 		return nil, fmt.Errorf("allocating a %v tensor of shape %v: %w", dtype, layout.Shape(), err)
 	}
 	e.stats.Tensors++
-	if s.recording != nil && blank {
+	if s.recording != nil && s.warming == nil && blank {
 		s.recording.temporaries = append(s.recording.temporaries, st)
 		s.recording.capture(st)
 	}

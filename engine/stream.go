@@ -27,6 +27,7 @@ type Stream struct {
 	last      uint64 // the batch that holds its latest command
 	timings   []*timing
 	recording *Program
+	warming   *warming // set if the recording is only for its pipelines
 }
 
 // NewStream returns a stream. If the engine is closed or lost, the stream's calls say so.
