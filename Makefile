@@ -2,14 +2,15 @@ SETUP   := bash tools/setup.sh
 ON      := bash tools/on-driver.sh
 # DRIVERS: any of lavapipe, lavapipe26, swiftshader and system.
 DRIVERS ?= lavapipe swiftshader
-SUITE   ?= tools/bench/suites/gpu.txt
-# On a machine without Go, set VKT to a vkt that was built elsewhere.
+SUITE   ?= tools/bench/suites/drawn.txt
+# On a machine without Go, set VKT and FIT to programs that were built elsewhere.
 VKT     ?= build/vkt
+FIT     ?= build/fit
 PYTHON  ?= python3
 OUT     ?= build
 RELEASE  = vktensor-$(shell go env GOOS)-$(shell go env GOARCH)
 
-.PHONY: demo test test-shipped test-race test-binary plans soak bench bench-go shaders check-shaders check-api lint dist check-install build/vkt
+.PHONY: demo test test-shipped test-race test-binary plans soak bench bench-go timings fit shaders check-shaders check-api lint dist check-install build/vkt build/fit
 
 demo:
 	@$(SETUP) driver
@@ -41,14 +42,25 @@ plans:
 soak:
 	@VKT_VALIDATE=0 $(ON) system go test -count=1 -timeout 60m -v -run TestSoak ./tests -soak 1000000
 
-build/vkt:
-	go build -o $@ ./tools/vkt
+build/vkt build/fit:
+	go build -o $@ ./tools/$(@F)
 
 # PyTorch and then vktensor, on the same card.
 bench: $(VKT)
 	@mkdir -p $(OUT)
 	$(PYTHON) tools/peer.py $(SUITE) > $(OUT)/peer.json
 	$(VKT) bench $(SUITE) --peer $(OUT)/peer.json --chart $(OUT)/performance.svg
+
+# The cost model's measurements, on a GPU, and then its coefficients, anywhere.
+timings: $(FIT)
+	@mkdir -p $(OUT)
+	for seed in 1 2 3; do $(PYTHON) tools/draw.py $$seed > $(OUT)/drawn-$$seed.txt; done
+	$(PYTHON) tools/draw.py 1 rest > $(OUT)/drawn-rest.txt
+	$(FIT) measure $(OUT)/drawn-*.txt > $(OUT)/timings.json
+
+fit:
+	go run ./tools/fit solve $(OUT)/timings.json > $(OUT)/fitted_gen.txt
+	mv $(OUT)/fitted_gen.txt internal/cost/fitted_gen.go
 
 bench-go:
 	VKT_VALIDATE=0 go test -run '^$$' -bench . ./tests

@@ -65,7 +65,8 @@ type ProductPush struct {
 	CN               int32
 	Alpha            uint32
 	Beta             uint32
-	Axes             [9]uint32
+	Repeats          int32
+	Axes             [8]uint32
 }
 
 // ReducePush is the GLSL block of that name.
@@ -111,31 +112,39 @@ type RowsPush struct {
 
 // Spill is the GLSL block of that name.
 type Spill struct {
-	Low             float32
-	High            float32
-	LowWord         int32
-	LowTop          int32
-	HighWord        int32
-	HighTop         int32
-	ScaleA          float32
-	ScaleB          float32
-	InverseScaleOut float32
-	OutPower        float32
-	OutHigh         float32
-	OutLow          float32
-	ZeroA           int32
-	ZeroB           int32
-	ZeroOut         int32
-	Pad2            int32
-	RowScaleAt      int32
-	RowScaleM       int32
-	RowScaleN       int32
-	Pad0            int32
-	ColumnScaleAt   int32
-	ColumnScaleM    int32
-	ColumnScaleN    int32
-	Pad1            int32
-	Axes            [80]uint32
+	Low               float32
+	High              float32
+	LowWord           int32
+	LowTop            int32
+	HighWord          int32
+	HighTop           int32
+	ScaleA            float32
+	ScaleB            float32
+	InverseScaleOut   float32
+	OutPower          float32
+	OutHigh           float32
+	OutLow            float32
+	ZeroA             int32
+	ZeroB             int32
+	ZeroOut           int32
+	Pad2              int32
+	RowScaleAt        int32
+	RowScaleM         int32
+	RowScaleN         int32
+	ColumnScaleAt     int32
+	ColumnScaleM      int32
+	ColumnScaleN      int32
+	RowsEnd           int32
+	ColumnsEnd        int32
+	PeriodRuns        uint32
+	PeriodReciprocal  uint32
+	Batches           uint32
+	BatchesReciprocal uint32
+	InnerItems        uint32
+	Steps             int32
+	AStep             int32
+	BStep             int32
+	Axes              [120]uint32
 }
 
 // TopKPush is the GLSL block of that name.

@@ -47,7 +47,6 @@ type FinishConstants struct {
 // Elementwise holds the constants of elementwise.comp.
 type Elementwise struct {
 	ArithmeticConstants
-	Walk   Walk
 	Unroll int
 	Rank   int
 }
@@ -78,7 +77,96 @@ func (c Elementwise) Values() []Value {
 		enumValue("TYPE_B", c.TypeB),
 		enumValue("TYPE_OUT", c.TypeOut),
 		intValue("UNROLL", c.Unroll),
-		enumValue("WALK", c.Walk),
+	}
+}
+
+// ElementwiseBox holds the constants of elementwise_box.comp.
+type ElementwiseBox struct {
+	ArithmeticConstants
+	Steps int
+	Cells int  // of shared memory for each turned input
+	Hold  bool // without this barrier, NVIDIA waits for the first loads before it starts the last
+	TurnA bool
+	TurnB bool
+	Rank  int
+}
+
+// Shader implements Constants.
+func (ElementwiseBox) Shader() string { return "elementwise_box" }
+
+// Values implements Constants.
+func (c ElementwiseBox) Values() []Value {
+	return []Value{
+		enumValue("ACCESS_A", c.AccessA),
+		enumValue("ACCESS_B", c.AccessB),
+		enumValue("ACCESS_OUT", c.AccessOut),
+		enumValue("ACTIVATION", c.Activation),
+		intValue("CELLS", c.Cells),
+		boolValue("CLAMP", c.Clamp),
+		boolValue("DEQUANTIZE", c.Dequantize),
+		enumValue("DIVISION", c.Division),
+		boolValue("EXACT", c.Exact),
+		boolValue("HOLD", c.Hold),
+		intValue("OPERANDS", c.Operands),
+		enumValue("OPERATION", c.Operation),
+		intValue("QUADS", c.Quads),
+		boolValue("QUANTIZE", c.Quantize),
+		intValue("RANK", c.Rank),
+		enumValue("ROUNDING", c.Rounding),
+		boolValue("SATURATE", c.Saturate),
+		intValue("STEPS", c.Steps),
+		intValue("THREADS", c.Threads),
+		boolValue("TURN_A", c.TurnA),
+		boolValue("TURN_B", c.TurnB),
+		enumValue("TYPE_A", c.TypeA),
+		enumValue("TYPE_B", c.TypeB),
+		enumValue("TYPE_OUT", c.TypeOut),
+	}
+}
+
+// ElementwiseFlat holds the constants of elementwise_flat.comp.
+type ElementwiseFlat struct {
+	ArithmeticConstants
+	ManyRows   bool // a run may meet more than two
+	Unroll     int  // steps in flight
+	Stepping   bool
+	AStays     bool // it does not vary along that axis, and is loaded once
+	BStays     bool
+	SectorRuns int // in the least that memory writes at full speed
+	Rank       int
+}
+
+// Shader implements Constants.
+func (ElementwiseFlat) Shader() string { return "elementwise_flat" }
+
+// Values implements Constants.
+func (c ElementwiseFlat) Values() []Value {
+	return []Value{
+		enumValue("ACCESS_A", c.AccessA),
+		enumValue("ACCESS_B", c.AccessB),
+		enumValue("ACCESS_OUT", c.AccessOut),
+		enumValue("ACTIVATION", c.Activation),
+		boolValue("A_STAYS", c.AStays),
+		boolValue("B_STAYS", c.BStays),
+		boolValue("CLAMP", c.Clamp),
+		boolValue("DEQUANTIZE", c.Dequantize),
+		enumValue("DIVISION", c.Division),
+		boolValue("EXACT", c.Exact),
+		boolValue("MANY_ROWS", c.ManyRows),
+		intValue("OPERANDS", c.Operands),
+		enumValue("OPERATION", c.Operation),
+		intValue("QUADS", c.Quads),
+		boolValue("QUANTIZE", c.Quantize),
+		intValue("RANK", c.Rank),
+		enumValue("ROUNDING", c.Rounding),
+		boolValue("SATURATE", c.Saturate),
+		intValue("SECTOR_RUNS", c.SectorRuns),
+		boolValue("STEPPING", c.Stepping),
+		intValue("THREADS", c.Threads),
+		enumValue("TYPE_A", c.TypeA),
+		enumValue("TYPE_B", c.TypeB),
+		enumValue("TYPE_OUT", c.TypeOut),
+		intValue("UNROLL", c.Unroll),
 	}
 }
 
@@ -161,7 +249,9 @@ type ProductConstants struct {
 	TypeA      Type
 	TypeB      Type
 	ZeroPoints bool
+	SumRank    int    // the axes of k in the table: none, or at least 2
 	AccessOut  Access // ALIGNED also promises whole runs
+	Spans      bool   // m or n has several axes
 }
 
 // AffineConstants holds the constants of include/affine.glsl.
@@ -213,7 +303,9 @@ func (c GemmDirect) Values() []Value {
 		enumValue("ROUNDING", c.Rounding),
 		boolValue("SATURATE", c.Saturate),
 		boolValue("SHARED_ROWS", c.SharedRows),
+		boolValue("SPANS", c.Spans),
 		intValue("SUBGROUP", c.Subgroup),
+		intValue("SUM_RANK", c.SumRank),
 		intValue("THREADS", c.Threads),
 		intValue("TM", c.TM),
 		enumValue("TYPE_A", c.TypeA),
@@ -261,7 +353,9 @@ func (c GemmDot) Values() []Value {
 		enumValue("ROUNDING", c.Rounding),
 		intValue("ROWS", c.Rows),
 		boolValue("SATURATE", c.Saturate),
+		boolValue("SPANS", c.Spans),
 		intValue("SUBGROUP", c.Subgroup),
+		intValue("SUM_RANK", c.SumRank),
 		intValue("THREADS", c.Threads),
 		enumValue("TYPE_A", c.TypeA),
 		enumValue("TYPE_B", c.TypeB),
@@ -275,20 +369,31 @@ func (c GemmDot) Values() []Value {
 
 // MatrixConstants holds the constants of include/matrix.glsl.
 type MatrixConstants struct {
-	BM       int // a workgroup's tile
-	BN       int
-	WM       int // a subgroup's
-	WN       int
-	FM       int // the device's fragment
-	FN       int
-	FK       int
-	Band     int
-	BK       int
-	AAlongK  bool
-	BAlongK  bool
-	AVector  bool // chunks are aligned
-	BVector  bool
-	HalfExit bool
+	FM int // the device's fragment
+	FN int
+	FK int
+}
+
+// MatrixTileConstants holds the constants of include/matrix_tile.glsl.
+type MatrixTileConstants struct {
+	BM        int // a workgroup's tile
+	BN        int
+	WM        int // a subgroup's
+	WN        int
+	Band      int
+	BK        int
+	AAlongK   bool
+	BAlongK   bool
+	AccessA   Access
+	AccessB   Access
+	MostTiles int  // that a workgroup takes, along n
+	Defer     bool // a slab's last step is multiplied while the next is stashed
+	HalfExit  bool
+}
+
+// TileStageConstants holds the constants of include/tile_stage.glsl.
+type TileStageConstants struct {
+	RowsTogether int
 }
 
 // GemmMatrix holds the constants of gemm_matrix.comp.
@@ -296,6 +401,8 @@ type GemmMatrix struct {
 	ProductConstants
 	LanesConstants
 	MatrixConstants
+	MatrixTileConstants
+	TileStageConstants
 }
 
 // Shader implements Constants.
@@ -304,82 +411,34 @@ func (GemmMatrix) Shader() string { return "gemm_matrix" }
 // Values implements Constants.
 func (c GemmMatrix) Values() []Value {
 	return []Value{
+		enumValue("ACCESS_A", c.AccessA),
+		enumValue("ACCESS_B", c.AccessB),
 		enumValue("ACCESS_OUT", c.AccessOut),
 		enumValue("ACTIVATION", c.Activation),
 		boolValue("A_ALONG_K", c.AAlongK),
-		boolValue("A_VECTOR", c.AVector),
 		intValue("BAND", c.Band),
 		intValue("BK", c.BK),
 		intValue("BM", c.BM),
 		intValue("BN", c.BN),
 		boolValue("B_ALONG_K", c.BAlongK),
-		boolValue("B_VECTOR", c.BVector),
 		boolValue("CLAMP", c.Clamp),
+		boolValue("DEFER", c.Defer),
 		boolValue("EXACT", c.Exact),
 		intValue("FK", c.FK),
 		intValue("FM", c.FM),
 		intValue("FN", c.FN),
 		boolValue("HALF_EXIT", c.HalfExit),
 		boolValue("INTEGER", c.Integer),
+		intValue("MOST_TILES", c.MostTiles),
 		intValue("OPERANDS", c.Operands),
 		intValue("QUADS", c.Quads),
 		boolValue("QUANTIZE", c.Quantize),
 		enumValue("ROUNDING", c.Rounding),
+		intValue("ROWS_TOGETHER", c.RowsTogether),
 		boolValue("SATURATE", c.Saturate),
+		boolValue("SPANS", c.Spans),
 		intValue("SUBGROUP", c.Subgroup),
-		intValue("THREADS", c.Threads),
-		enumValue("TYPE_A", c.TypeA),
-		enumValue("TYPE_B", c.TypeB),
-		enumValue("TYPE_C", c.TypeC),
-		enumValue("TYPE_COLUMN_SCALE", c.TypeColumnScale),
-		enumValue("TYPE_OUT", c.TypeOut),
-		enumValue("TYPE_ROW_SCALE", c.TypeRowScale),
-		intValue("WM", c.WM),
-		intValue("WN", c.WN),
-		boolValue("ZERO_POINTS", c.ZeroPoints),
-	}
-}
-
-// GemmMatrixSweep holds the constants of gemm_matrix_sweep.comp.
-type GemmMatrixSweep struct {
-	ProductConstants
-	LanesConstants
-	MatrixConstants
-	Span   int
-	Repeat int
-}
-
-// Shader implements Constants.
-func (GemmMatrixSweep) Shader() string { return "gemm_matrix_sweep" }
-
-// Values implements Constants.
-func (c GemmMatrixSweep) Values() []Value {
-	return []Value{
-		enumValue("ACCESS_OUT", c.AccessOut),
-		enumValue("ACTIVATION", c.Activation),
-		boolValue("A_ALONG_K", c.AAlongK),
-		boolValue("A_VECTOR", c.AVector),
-		intValue("BAND", c.Band),
-		intValue("BK", c.BK),
-		intValue("BM", c.BM),
-		intValue("BN", c.BN),
-		boolValue("B_ALONG_K", c.BAlongK),
-		boolValue("B_VECTOR", c.BVector),
-		boolValue("CLAMP", c.Clamp),
-		boolValue("EXACT", c.Exact),
-		intValue("FK", c.FK),
-		intValue("FM", c.FM),
-		intValue("FN", c.FN),
-		boolValue("HALF_EXIT", c.HalfExit),
-		boolValue("INTEGER", c.Integer),
-		intValue("OPERANDS", c.Operands),
-		intValue("QUADS", c.Quads),
-		boolValue("QUANTIZE", c.Quantize),
-		intValue("REPEAT", c.Repeat),
-		enumValue("ROUNDING", c.Rounding),
-		boolValue("SATURATE", c.Saturate),
-		intValue("SPAN", c.Span),
-		intValue("SUBGROUP", c.Subgroup),
+		intValue("SUM_RANK", c.SumRank),
 		intValue("THREADS", c.Threads),
 		enumValue("TYPE_A", c.TypeA),
 		enumValue("TYPE_B", c.TypeB),
@@ -436,6 +495,8 @@ func (c GemmSmall) Values() []Value {
 		intValue("RANK", c.Rank),
 		enumValue("ROUNDING", c.Rounding),
 		boolValue("SATURATE", c.Saturate),
+		boolValue("SPANS", c.Spans),
+		intValue("SUM_RANK", c.SumRank),
 		intValue("THREADS", c.Threads),
 		intValue("TM", c.TM),
 		intValue("TN", c.TN),
@@ -452,17 +513,19 @@ func (c GemmSmall) Values() []Value {
 // GemmTile holds the constants of gemm_tile.comp.
 type GemmTile struct {
 	ProductConstants
-	BM      int // a workgroup's tile
-	BN      int
-	BK      int
-	TM      int // a thread's, in multiples of 4
-	TN      int
-	LanesN  int // neighbouring threads lie this many to a row
-	Band    int
-	AAlongK bool // the direction of an operand's loads
-	BAlongK bool
-	AVector bool // and whether they are aligned quads
-	BVector bool
+	TileStageConstants
+	BM        int // a workgroup's tile
+	BN        int
+	BK        int
+	TM        int // a thread's, in multiples of 4
+	TN        int
+	LanesN    int // neighbouring threads lie this many to a row
+	Band      int
+	AAlongK   bool // the direction of an operand's loads
+	BAlongK   bool
+	AVector   bool // and whether they are aligned quads
+	BVector   bool
+	StageRows int // that leave at once, if they are not aligned; with 0, each thread stores its own
 }
 
 // Shader implements Constants.
@@ -489,7 +552,11 @@ func (c GemmTile) Values() []Value {
 		intValue("QUADS", c.Quads),
 		boolValue("QUANTIZE", c.Quantize),
 		enumValue("ROUNDING", c.Rounding),
+		intValue("ROWS_TOGETHER", c.RowsTogether),
 		boolValue("SATURATE", c.Saturate),
+		boolValue("SPANS", c.Spans),
+		intValue("STAGE_ROWS", c.StageRows),
+		intValue("SUM_RANK", c.SumRank),
 		intValue("THREADS", c.Threads),
 		intValue("TM", c.TM),
 		intValue("TN", c.TN),
@@ -535,7 +602,9 @@ func (c GemmWide) Values() []Value {
 		intValue("RANK", c.Rank),
 		enumValue("ROUNDING", c.Rounding),
 		boolValue("SATURATE", c.Saturate),
+		boolValue("SPANS", c.Spans),
 		intValue("SUBGROUP", c.Subgroup),
+		intValue("SUM_RANK", c.SumRank),
 		intValue("THREADS", c.Threads),
 		enumValue("TYPE_A", c.TypeA),
 		enumValue("TYPE_B", c.TypeB),
@@ -576,23 +645,12 @@ func (PeakMatrix) Shader() string { return "peak_matrix" }
 // Values implements Constants.
 func (c PeakMatrix) Values() []Value {
 	return []Value{
-		boolValue("A_ALONG_K", c.AAlongK),
-		boolValue("A_VECTOR", c.AVector),
-		intValue("BAND", c.Band),
-		intValue("BK", c.BK),
-		intValue("BM", c.BM),
-		intValue("BN", c.BN),
-		boolValue("B_ALONG_K", c.BAlongK),
-		boolValue("B_VECTOR", c.BVector),
 		intValue("FK", c.FK),
 		intValue("FM", c.FM),
 		intValue("FN", c.FN),
-		boolValue("HALF_EXIT", c.HalfExit),
 		intValue("QUADS", c.Quads),
 		intValue("SUBGROUP", c.Subgroup),
 		intValue("THREADS", c.Threads),
-		intValue("WM", c.WM),
-		intValue("WN", c.WN),
 	}
 }
 

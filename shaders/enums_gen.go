@@ -131,24 +131,6 @@ var divisionNames = map[Division]string{
 
 func (v Division) String() string { return divisionNames[v] }
 
-// Walk is how an elementwise kernel's runs lie against the innermost axis.
-type Walk uint8
-
-// The values of Walk.
-const (
-	WithinRows Walk = 0 // each stays inside it
-	TwoRows    Walk = 1 // they cut the flattened output, and each meets at most two rows
-	ManyRows   Walk = 2 // they cut the flattened output, and each may meet any number
-)
-
-var walkNames = map[Walk]string{
-	0: "within-rows",
-	1: "two-rows",
-	2: "many-rows",
-}
-
-func (v Walk) String() string { return walkNames[v] }
-
 // RowOperation is what is done to each row.
 type RowOperation uint8
 

@@ -16,18 +16,18 @@ layout(constant_id = 24) const bool SHARED_ROWS = false;
 layout(constant_id = 25) const bool DEAL_ROWS = false;
 
 uvec4 sums[TM][QUADS];
-int aRows[TM], bColumn, valid;
+int aRows[TM], bColumn, valid, aStretch, bStretch;
 
 // A CPU has few registers, so each row of sums takes all its steps while it is in them.
 void accumulate(int k, int steps, bool quads) {
     uvec4 a, b[UNROLL][QUADS];
-    UNROLLED(u, steps) bRun(ACCESS_B, bColumn + (k + u) * p.bK, p.bN, valid, b[u]);
+    UNROLLED(u, steps) bRun(ACCESS_B, bColumn + bStretch + (k + u) * p.bK, p.bN, valid, b[u]);
     UNROLLED(u, steps) UNROLLED(q, QUADS) b[u][q] = bFactor(b[u][q]);
 #ifdef EXTENDED
     if (DEAL_ROWS) {
         UNROLLED(hand, TM / THREADS) {
             uint dealt[UNROLL];
-            UNROLLED(u, steps) dealt[u] = aFactor(uvec4(aOne(aRows[hand] + (k + u) * p.aK))).x;
+            UNROLLED(u, steps) dealt[u] = aFactor(uvec4(aOne(aRows[hand] + aStretch + (k + u) * p.aK))).x;
             UNROLLED(lane, THREADS) UNROLLED(u, steps) {
                 int i = hand * THREADS + lane;
                 UNROLLED(q, QUADS) sums[i][q] = addProduct(sums[i][q], subgroupShuffle(dealt[u], lane), b[u][q]);
@@ -37,8 +37,8 @@ void accumulate(int k, int steps, bool quads) {
     }
 #endif
     UNROLLED(i, TM) UNROLLED(u, steps) {
-        if (!quads) a = aFactor(uvec4(aOne(aRows[i] + (k + u) * p.aK)));
-        else if (u % 4 == 0) a = aFactor(aQuad(aRows[i] + k + u));
+        if (!quads) a = aFactor(uvec4(aOne(aRows[i] + aStretch + (k + u) * p.aK)));
+        else if (u % 4 == 0) a = aFactor(aQuad(aRows[i] + aStretch + k + u));
         UNROLLED(q, QUADS) sums[i][q] = addProduct(sums[i][q], a[u % 4], b[u][q]);
     }
 }
@@ -56,9 +56,15 @@ void main() {
         UNROLLED(q, QUADS) sums[i][q] = uvec4(0);
     }
 
-    int k = 0;
-    for (; k + UNROLL <= p.k; k += UNROLL) accumulate(k, UNROLL, A_VECTOR);
-    if (UNROLL > 1) for (; k < p.k; k++) accumulate(k, 1, false);
+    int first = 0, terms = stretchLength();
+    do {
+        aStretch = termAt(A, first);
+        bStretch = termAt(B, first);
+        int k = 0;
+        for (; k + UNROLL <= terms; k += UNROLL) accumulate(k, UNROLL, A_VECTOR);
+        if (UNROLL > 1) for (; k < terms; k++) accumulate(k, 1, false);
+        first += terms;
+    } while (SUM_RANK > 0 && first < p.k);
 
-    UNROLLED(i, TM) emit(m + i, n, sums[i]);
+    UNROLLED(i, TM) if (m + i < p.m && n < p.n) emitRun(at, m + i, n, ACCESS_OUT == ALIGNED ? RUN : valid, sums[i]);
 }

@@ -14,15 +14,22 @@ layout(constant_id = 24) const int ACCESS_B = STRIDED;
 uint sums[ROWS][COLUMNS];
 int aRows[ROWS], bColumns[COLUMNS];
 
-void accumulate(int k, int valid) {
+void accumulate(ivec2 stretch, int k, int valid) {
     uvec4 a[ROWS][QUADS], b[QUADS];
-    UNROLLED(i, ROWS) aRun(ACCESS_A, aRows[i] + k * p.aK, p.aK, valid, a[i]);
+    UNROLLED(i, ROWS) aRun(ACCESS_A, aRows[i] + stretch.x + k * p.aK, p.aK, valid, a[i]);
     UNROLLED(j, COLUMNS) {
-        bRun(ACCESS_B, bColumns[j] + k * p.bK, p.bK, valid, b);
+        bRun(ACCESS_B, bColumns[j] + stretch.y + k * p.bK, p.bK, valid, b);
         UNROLLED(i, ROWS) UNROLLED(e, RUN) {
             if (e < valid) sums[i][j] = addProduct(sums[i][j], aFactor(a[i][e / 4])[e % 4], bFactor(b[e / 4])[e % 4]);
         }
     }
+}
+
+// addStretch takes the terms from the given offsets in A and B.
+void addStretch(ivec2 stretch, int lane) {
+    int k = lane * RUN, terms = stretchLength();
+    for (; k + RUN <= terms; k += LANES * RUN) accumulate(stretch, k, RUN);
+    if (k < terms) accumulate(stretch, k, terms - k);
 }
 
 void main() {
@@ -34,9 +41,8 @@ void main() {
     UNROLLED(j, COLUMNS) bColumns[j] = at[B] + min(corner.y + j, p.n - 1) * p.bN;
     UNROLLED(i, ROWS) UNROLLED(j, COLUMNS) sums[i][j] = 0;
 
-    int k = lane * RUN;
-    for (; k + RUN <= p.k; k += LANES * RUN) accumulate(k, RUN);
-    if (k < p.k) accumulate(k, p.k - k);
+    if (SUM_RANK == 0) addStretch(ivec2(0), lane);
+    else for (int first = 0; first < p.k; first += stretchLength()) addStretch(ivec2(termAt(A, first), termAt(B, first)), lane);
 
     // Every lane ends with every total, and each keeps a different one to store.
     const int RESULTS = ROWS * COLUMNS, TURNS = CEIL_DIV(RESULTS, LANES);

@@ -1,46 +1,35 @@
-// A product on KHR cooperative matrices, fed through shared memory. Each operand has stride 1
-// along k or across it, and may start anywhere.
+// A product on KHR cooperative matrices, fed through shared memory.
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #include "include/matrix_extensions.glsl"
 #define RANK p.rank
+#define WIDE_TABLE
 #include "include/product.glsl"
 #include "include/lanes.glsl"
 #include "include/matrix.glsl"
-
-// An odd pitch has no bank conflicts. A single slab leaves room for a second workgroup
-// on the core, which hides the loads.
-const int A_PITCH = ((A_ALONG_K ? BK : BM) / PER_CHUNK * A_SPREAD) | 1;
-const int B_PITCH = ((B_ALONG_K ? BK : BN) / PER_CHUNK * B_SPREAD) | 1;
-const int A_CELLS = (A_ALONG_K ? BM : BK) * A_PITCH, B_CELLS = (B_ALONG_K ? BN : BK) * B_PITCH;
-shared uvec4 cells[LARGER(A_CELLS + B_CELLS, EXIT_CELLS)];
+#include "include/matrix_tile.glsl"
+#include "include/tile_lines.glsl"
+#include "include/tile_stage.glsl"
+#include "include/deal.glsl"
 
 #define NAME a
 #define OPERAND A
 #define TYPE TYPE_A
 #define WIDTH BM
-#define EXTENT p.m
-#define STRIDE_X p.aM
-#define STRIDE_K p.aK
+#define SIDE FM
 #define ALONG_K A_ALONG_K
-#define VECTOR A_VECTOR
+#define ACCESS ACCESS_A
 #define BASE 0
-#define PITCH A_PITCH
-#define SPREAD A_SPREAD
 #define FRAGMENT FragmentA
 #include "include/matrix_slab.glsl"
 #define NAME b
 #define OPERAND B
 #define TYPE TYPE_B
 #define WIDTH BN
-#define EXTENT p.n
-#define STRIDE_X p.bN
-#define STRIDE_K p.bK
+#define SIDE FN
 #define ALONG_K B_ALONG_K
-#define VECTOR B_VECTOR
+#define ACCESS ACCESS_B
 #define BASE A_CELLS
-#define PITCH B_PITCH
-#define SPREAD B_SPREAD
 #define FRAGMENT FragmentB
 #include "include/matrix_slab.glsl"
 #include "include/matrix_exit.glsl"
@@ -57,58 +46,99 @@ void removeZeroPoints() {
 }
 #endif
 
-void multiply(ivec2 part) {
-    UNROLLED(step, BK / FK) {
-        FragmentA a[ROWS];
-        UNROLLED(i, ROWS) {
-            a[i] = aFragment(part.x + i * FM, step * FK);
+const int STEPS = BK / FK;
+ivec2 part; // the subgroup's first row and column in the tile
+FragmentA aFragments[ROWS];
+FragmentB bFragments[COLUMNS];
+
+void readFragments(int step) {
+    UNROLLED(i, ROWS) aFragments[i] = aFragment(part.x, i * FM, step);
+    UNROLLED(j, COLUMNS) bFragments[j] = bFragment(part.y, j * FN, step);
+}
+
+void multiplyFragments() {
+    UNROLLED(j, COLUMNS) UNROLLED(i, ROWS) SUM(i, j) = coopMatMulAdd(aFragments[i], bFragments[j], SUM(i, j));
 #ifdef MATRIX_I8
-            if (OFFSET) aSums[i] = coopMatMulAdd(a[i], FragmentB(1), aSums[i]);
+    if (OFFSET) UNROLLED(i, ROWS) aSums[i] = coopMatMulAdd(aFragments[i], FragmentB(1), aSums[i]);
+    if (OFFSET) UNROLLED(j, COLUMNS) bSums[j] = coopMatMulAdd(FragmentA(1), bFragments[j], bSums[j]);
 #endif
-        }
-        UNROLLED(j, COLUMNS) {
-            FragmentB b = bFragment(part.y + j * FN, step * FK);
-            UNROLLED(i, ROWS) SUM(i, j) = coopMatMulAdd(a[i], b, SUM(i, j));
-#ifdef MATRIX_I8
-            if (OFFSET) bSums[j] = coopMatMulAdd(FragmentA(1), b, bSums[j]);
-#endif
-        }
+}
+
+void multiplySteps(int steps) {
+    UNROLLED(step, steps) {
+        readFragments(step);
+        multiplyFragments();
     }
+}
+
+void fetch(int k0, bool ragged) {
+    aFetch(k0, ragged);
+    bFetch(k0, ragged);
+}
+
+void stash(int k0, bool ragged) {
+    aStash(k0, ragged);
+    bStash(k0, ragged);
+}
+
+// Each of these takes the stashed last slab, and then those before it.
+void addSlabs(int last) {
+    for (int k0 = 0; k0 < last; k0 += BK) {
+        fetch(k0, false);
+        barrier();
+        multiplySteps(STEPS);
+        barrier();
+        stash(k0, false);
+    }
+    barrier();
+    multiplySteps(STEPS);
+    barrier();
+}
+
+void addSlabsDeferring(int last) {
+    if (last > 0) fetch(0, false);
+    for (int k0 = 0;; k0 += BK) {
+        barrier();
+        multiplySteps(STEPS - 1);
+        readFragments(STEPS - 1);
+        barrier();
+        if (k0 == last) break;
+        stash(k0, false);
+        fetch(min(k0 + BK, last - BK), false);
+        multiplyFragments();
+    }
+    multiplyFragments();
 }
 
 void main() {
     if (groupIndex() >= p.items) return;
-    ivec2 corner = locateBanded(groupIndex(), BAND) * ivec2(BM, BN);
-    ivec2 part = ivec2(gl_SubgroupID / (BN / WN) * WM, gl_SubgroupID % (BN / WN) * WN);
-    UNROLLED(i, ROWS * COLUMNS) sums[i] = FragmentSum(0);
-#ifdef MATRIX_I8
-    UNROLLED(i, ROWS) aSums[i] = FragmentSum(0);
-    UNROLLED(j, COLUMNS) bSums[j] = FragmentSum(0);
-#endif
+    startLines(BAND);
+    part = ivec2(gl_SubgroupID / (BN / WN) * WM, gl_SubgroupID % (BN / WN) * WN);
 
     // The last slab, which alone may be ragged, goes first, so that the loop checks no edges.
-    int last = (p.k - 1) / BK * BK;
-    aStart(corner.x);
-    bStart(corner.y);
-    aFetch(last, true);
-    bFetch(last, true);
-    aStash(last, true);
-    bStash(last, true);
-    for (int k0 = 0; k0 < last; k0 += BK) {
-        aFetch(k0, false);
-        bFetch(k0, false);
-        barrier();
-        multiply(part);
-        barrier();
-        aStash(k0, false);
-        bStash(k0, false);
-    }
-    barrier();
-    multiply(part);
-    barrier();
-
+    int last = int(uint(p.k - 1) / BK * BK);
+    aStart(0);
+    bStart(0);
+    fetch(last, true);
+    for (int first = 0;; first += BN) {
+        UNROLLED(i, ROWS * COLUMNS) sums[i] = FragmentSum(0);
 #ifdef MATRIX_I8
-    if (OFFSET) removeZeroPoints();
+        UNROLLED(i, ROWS) aSums[i] = FragmentSum(0);
+        UNROLLED(j, COLUMNS) bSums[j] = FragmentSum(0);
 #endif
-    emitSums(corner + part);
+        stash(last, true);
+        if (DEFER) addSlabsDeferring(last);
+        else addSlabs(last);
+#ifdef MATRIX_I8
+        if (OFFSET) removeZeroPoints();
+#endif
+        // The next tile loads while this one is stored.
+        bool more = MOST_TILES > 1 && first + BN < inside.y;
+        if (more) {
+            bStart(first + BN);
+            fetch(last, true);
+        }
+        emitSums(first, part);
+        if (!more) return;
+    }
 }

@@ -2,6 +2,7 @@
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #define RANK p.rank
+#define WIDE_TABLE
 #include "include/product.glsl"
 
 layout(constant_id = 20) const int BM = 64; // a workgroup's tile
@@ -15,24 +16,29 @@ layout(constant_id = 27) const bool A_ALONG_K = true; // the direction of an ope
 layout(constant_id = 28) const bool B_ALONG_K = false;
 layout(constant_id = 29) const bool A_VECTOR = false; // and whether they are aligned quads
 layout(constant_id = 30) const bool B_VECTOR = false;
+layout(constant_id = 32) const int STAGE_ROWS = 16; // that leave at once, if they are not aligned; with 0, each thread stores its own
+const int MOST_TILES = 1;
 
+#define SLAB_CELLS(width, alongK) (BK * (width) / 4 + ((alongK) ? LARGER(BK, 8) : 0))
+shared uvec4 aCells[2 * SLAB_CELLS(BM, A_ALONG_K)];
+shared uvec4 cells[LARGER(2 * SLAB_CELLS(BN, B_ALONG_K), ACCESS_OUT == ALIGNED ? 0 : STAGE_ROWS * (BN / 4 + 2))]; // B's, and then the stage
+
+#include "include/tile_lines.glsl"
+#include "include/tile_stage.glsl"
+#include "include/deal.glsl"
 #define NAME a
 #define OPERAND A
 #define WIDTH BM
-#define EXTENT p.m
-#define STRIDE_X p.aM
-#define STRIDE_K p.aK
 #define ALONG_K A_ALONG_K
 #define VECTOR A_VECTOR
+#define CELLS aCells
 #include "include/tile_slab.glsl"
 #define NAME b
 #define OPERAND B
 #define WIDTH BN
-#define EXTENT p.n
-#define STRIDE_X p.bN
-#define STRIDE_K p.bK
 #define ALONG_K B_ALONG_K
 #define VECTOR B_VECTOR
+#define CELLS cells
 #include "include/tile_slab.glsl"
 
 // A thread's quads are spread across the tile, so that neighbours read neighbouring cells.
@@ -40,23 +46,26 @@ const int THREADS_M = BM / TM, THREADS_N = BN / TN;
 uvec4 sums[TM][TN / 4], aQuads[2][TM / 4], bQuads[2][TN / 4];
 int threadM, threadN;
 
-void readQuads(int stage, int k) {
-    UNROLLED(i, TM / 4) aQuads[k & 1][i] = aSlab[(stage * BK + k) * aPitch + i * THREADS_M + threadM];
-    UNROLLED(j, TN / 4) bQuads[k & 1][j] = bSlab[(stage * BK + k) * bPitch + j * THREADS_N + threadN];
+// The thread's first cells in the stage that is being read. Finding them at each use costs NVIDIA a tenth of its speed.
+ivec2 reading;
+
+void readQuads(int k) {
+    UNROLLED(i, TM / 4) aQuads[k & 1][i] = aCells[reading.x + (aCell(k) + i * THREADS_M)];
+    UNROLLED(j, TN / 4) bQuads[k & 1][j] = cells[reading.y + (bCell(k) + j * THREADS_N)];
 }
 
-// Rows run in alternate directions, so that each multiply-add reuses a register of the one before.
+// Columns run in alternate directions, so that each multiply-add reuses a register of the one before.
 void multiply(int k) {
-    UNROLLED(i, TM) UNROLLED(turn, TN) {
-        int j = i % 2 == 1 ? TN - 1 - turn : turn;
+    UNROLLED(j, TN) UNROLLED(turn, TM) {
+        int i = j % 2 == 1 ? TM - 1 - turn : turn;
         sums[i][j / 4][j % 4] = addProduct(sums[i][j / 4][j % 4], aQuads[k & 1][i / 4][i % 4], bQuads[k & 1][j / 4][j % 4]);
     }
 }
 
 // multiplyAllButLast reads each step of k from shared memory one step before its use.
-void multiplyAllButLast(int stage) {
+void multiplyAllButLast() {
     UNROLLED(k, BK - 1) {
-        readQuads(stage, k + 1);
+        readQuads(k + 1);
         multiply(k);
     }
 }
@@ -70,36 +79,66 @@ void stash(int k0, int stage, bool ragged) {
     aStash(k0, stage, ragged);
     bStash(k0, stage, ragged);
     barrier();
-    readQuads(stage, 0);
+    reading = ivec2(aStage(stage) + threadM, bStage(stage) + threadN);
+    readQuads(0);
+}
+
+// The tile's row that holds a thread's i-th.
+int rowOf(int i) { return (i / 4 * THREADS_M + threadM) * 4 + i % 4; }
+
+void emitQuads() {
+    UNROLLED(i, TM) UNROLLED(j, TN / 4) {
+        uvec4 run[QUADS];
+        run[0] = sums[i][j];
+        emitAligned(rowOf(i), (j * THREADS_N + threadN) * 4, run);
+    }
+}
+
+void emitSingly() {
+    UNROLLED(i, TM) if (rowOf(i) < inside.x) UNROLLED(j, TN) {
+        int column = (j / 4 * THREADS_N + threadN) * 4 + j % 4, place[MAX_OPERANDS];
+        placeOf(rowOf(i), column, place);
+        if (column < inside.y) storeOne(place[OUT], epilogue(sums[i][j / 4][j % 4], place, 0, 0));
+    }
+}
+
+void emitInStages() {
+    findSpots(0);
+    for (int top = 0; top < inside.x; top += STAGE_ROWS) {
+        barrier();
+        UNROLLED(quad, TM / 4) {
+            int row = rowOf(4 * quad) - top, cell = row * STAGE_PITCH + threadN;
+            if (uint(row) < STAGE_ROWS) UNROLLED(e, 4) UNROLLED(j, TN / 4) cells[cell + (e * STAGE_PITCH + j * THREADS_N)] = sums[4 * quad + e][j];
+        }
+        barrier();
+        emitStage(0, ivec2(top, 0));
+    }
 }
 
 void main() {
     if (groupIndex() >= p.items) return;
-    ivec2 corner = locateBanded(groupIndex(), BAND) * ivec2(BM, BN);
+    startLines(BAND);
     uint thread = gl_LocalInvocationIndex;
     threadM = int(thread / LANES_N % THREADS_M);
     threadN = int(thread / (LANES_N * THREADS_M) * LANES_N + thread % LANES_N);
-    UNROLLED(i, TM) UNROLLED(j, TN / 4) sums[i][j] = uvec4(0);
 
-    aStart(corner.x);
-    bStart(corner.y);
+    aStart();
+    bStart();
     // The last slab, which alone may be ragged, goes first, so that the loop checks no edges.
-    int last = (p.k - 1) / BK * BK, stage = 0;
+    int last = int(uint(p.k - 1) / BK * BK), stage = 0;
     fetch(last, true);
+    UNROLLED(i, TM) UNROLLED(j, TN / 4) sums[i][j] = uvec4(0);
     stash(last, stage, true);
     for (int k0 = 0; k0 < last; k0 += BK) {
         fetch(k0, false);
-        multiplyAllButLast(stage);
+        multiplyAllButLast();
         stage ^= 1;
         stash(k0, stage, false);
         multiply(BK - 1);
     }
-    multiplyAllButLast(stage);
+    multiplyAllButLast();
     multiply(BK - 1);
-
-    UNROLLED(i, TM) UNROLLED(j, TN / 4) {
-        uvec4 run[QUADS];
-        run[0] = sums[i][j];
-        emit(corner.x + (i / 4 * THREADS_M + threadM) * 4 + i % 4, corner.y + (j * THREADS_N + threadN) * 4, run);
-    }
+    if (ACCESS_OUT == ALIGNED) emitQuads();
+    else if (STAGE_ROWS == 0) emitSingly();
+    else emitInStages();
 }

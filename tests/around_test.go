@@ -119,7 +119,7 @@ func TestEinsumCopiesOnlyWhenItMust(t *testing.T) {
 		{"nchw,oc->nohw", tensor.Shape{2, 3, 4, 5}, tensor.Shape{6, 3}, 0},
 		{"...ij, ...jk", tensor.Shape{2, 1, 3, 4}, tensor.Shape{5, 4, 2}, 0},
 		{"ijk,jkl->li", tensor.Shape{3, 4, 5}, tensor.Shape{4, 5, 6}, 0},
-		{"ijk,kjl->li", tensor.Shape{3, 4, 5}, tensor.Shape{5, 4, 6}, 1},
+		{"ijk,kjl->li", tensor.Shape{3, 4, 5}, tensor.Shape{5, 4, 6}, 0},
 		{"i...,i->...", tensor.Shape{3, 4, 5}, tensor.Shape{1}, 0},
 	} {
 		a, b := r.random(tensor.F32, dense, c.a...), r.random(tensor.F32, dense, c.b...)

@@ -1,6 +1,8 @@
 package tests
 
 import (
+	"slices"
+
 	"github.com/vktensor/vktensor/engine"
 	"github.com/vktensor/vktensor/internal/launch"
 	"github.com/vktensor/vktensor/internal/settings"
@@ -32,6 +34,11 @@ func knownDevices() []*launch.Target {
 		{Device: "subgroups-of-128", Extended: true, Cores: 2, Subgroup: 128, Threads: 1024, Shared: 32 << 10, Limits: limits(1<<30, 64, 65535, 1<<30, 1<<35)},
 		{Device: "minimum-limits", Cores: 12, Subgroup: 16, Threads: 128, Shared: 16 << 10, Limits: limits(128<<20, 256, 65535, 1<<30, 1<<35)},
 	}
+}
+
+func knownDevice(name string) *launch.Target {
+	all := knownDevices()
+	return all[slices.IndexFunc(all, func(t *launch.Target) bool { return t.Device == name })]
 }
 
 // planOnly returns a stream that plans for a device, and runs nothing.

@@ -2,6 +2,8 @@ package tests
 
 import (
 	"math"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -70,7 +72,8 @@ func TestF32IsNarrowedOnlyWhenAskedAndLarge(t *testing.T) {
 			s := planOnly(device, func(p *launch.Plan) { last = p })
 			x := must(engine.Zeros(s, tensor.F32, c.side, c.side))
 			must(ops.MatMul(s, x, x, c.option))
-			require.Equal(t, c.inParts, len(last.Steps) == fastSteps, "%s, side %d", device.Device, c.side)
+			isNarrow := func(step launch.Step) bool { return strings.HasSuffix(step.Kernel.Name, ".bf16") }
+			require.Equal(t, c.inParts, slices.ContainsFunc(last.Steps, isNarrow), "%s, side %d", device.Device, c.side)
 			require.NoError(t, s.Close())
 		}
 	}

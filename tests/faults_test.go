@@ -165,6 +165,42 @@ func TestCompilingBlocksNobodyElse(t *testing.T) {
 	require.ErrorIs(t, <-result, context.Canceled)
 }
 
+func TestWarmCompilesInParallel(t *testing.T) {
+	// Neither pipeline goes on until the other has started.
+	var compiling sync.WaitGroup
+	compiling.Add(2)
+	e := open(t, withFault(func(call string) error {
+		if call == "pipeline" {
+			compiling.Done()
+			compiling.Wait()
+		}
+		return nil
+	}))
+	ctx, cancel := context.WithTimeout(background, time.Minute)
+	defer cancel()
+	require.NoError(t, e.Warm(ctx, func(s *engine.Stream) error {
+		for length := 16; length <= 4096; length *= 2 {
+			x := must(engine.Zeros(s, tensor.I32, length))
+			must(ops.Add(s, x, x)).Release()
+			must(ops.Mul(s, x, x)).Release()
+			x.Release()
+			require.Zero(t, e.Stats().Tensors, "a range of sizes need not hold all of their memory")
+		}
+		return nil
+	}))
+	require.Equal(t, 2, e.Stats().Pipelines)
+}
+
+func TestWarmReportsAFailedPipeline(t *testing.T) {
+	e := open(t, withFault(func(call string) error {
+		if call == "pipeline" {
+			return vk.ErrOutOfMemory
+		}
+		return nil
+	}))
+	require.ErrorIs(t, e.Warm(background, func(s *engine.Stream) error { return errorOf(ops.Copy(s, 1.5)) }), engine.ErrOutOfMemory)
+}
+
 func TestWarmAndDiskCache(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "new", "pipelines")
 	reopen := func() string {

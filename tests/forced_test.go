@@ -16,7 +16,7 @@ import (
 	"github.com/vktensor/vktensor/tensor"
 )
 
-var shippedMatrices = flag.Bool("shipped", false, "run the matrix kernels at their real sizes on a CPU driver too, which takes minutes")
+var shippedMatrices = flag.Bool("shipped", false, "run the matrix kernels with their real tiles on a CPU driver too, which takes minutes")
 
 // forced returns a rig whose main kernel is the given one, wherever that can run.
 func forced(t *testing.T, force launch.Force) *rig {
@@ -37,33 +37,24 @@ func smallest[K launch.Candidate](kernels []launch.Candidate) K {
 }
 
 // quick shrinks the kernels that a CPU driver is slow to compile, for tests that need many
-// pipelines of each. TestShrunkKernelsAsShipped runs them at their real sizes.
+// pipelines of each. TestShrunkKernelsAsShipped runs them with their real tiles.
 func quick(k launch.Candidate) launch.Candidate {
 	if !target.CPU {
 		return k
 	}
 	switch k := k.(type) {
 	case product.Matrix:
-		k.Block = launch.Sides{M: max(k.Block.M/4, 16), N: max(k.Block.N/4, 16)}
-		k.Subgroup, k.Depth = launch.Sides{M: 8, N: 16}, 16
-		return k
-	case product.Sweep:
-		k.Block, k.SubgroupRows = launch.Sides{M: 32, N: 16}, 8
+		// One small tile for each way through the shader, of which one has a side that is no power of two.
+		k.Block, k.Subgroup, k.Depth = launch.Sides{M: 32, N: 16}, launch.Sides{M: 8, N: 16}, 16
+		if k.Defer {
+			k.Block = launch.Sides{M: 16, N: 48}
+		}
 		return k
 	case product.DirectCPU:
 		if k.DealRows {
 			k.Rows, k.Unroll = kernel.Prefer(2*target.Subgroup), 2
 		}
 		return k
-	}
-	return k
-}
-
-// busy makes a kernel take several tiles to a workgroup, as it does only on problems too large to check.
-func busy(k launch.Candidate) launch.Candidate {
-	if sweep, ok := k.(product.Sweep); ok {
-		sweep.Tiles = kernel.Preferred{Value: 8, Fixed: true}
-		return sweep
 	}
 	return k
 }
@@ -99,7 +90,7 @@ func TestKernelCoverage(t *testing.T) {
 		t.Logf("NOT TESTED here, for want of %v: %s", feature, strings.Join(names, ", "))
 	}
 	if target.CPU && target.Has(launch.Matrices) && !*shippedMatrices {
-		t.Log("NOT TESTED here: the matrix kernels at their real sizes, which make test-shipped runs")
+		t.Log("NOT TESTED here: the matrix kernels with their real tiles, which make test-shipped runs")
 	}
 	for _, dtype := range []tensor.DType{tensor.F16, tensor.BF16, tensor.I8} {
 		if _, ok := target.Fragments[dtype]; !ok && target.Has(launch.Matrices) {

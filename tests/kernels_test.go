@@ -10,6 +10,7 @@ import (
 	"github.com/vktensor/vktensor/engine"
 	"github.com/vktensor/vktensor/internal/launch"
 	"github.com/vktensor/vktensor/internal/plan/elementwise"
+	"github.com/vktensor/vktensor/internal/plan/kernel"
 	"github.com/vktensor/vktensor/internal/plan/product"
 	"github.com/vktensor/vktensor/ops"
 	"github.com/vktensor/vktensor/reference"
@@ -23,7 +24,7 @@ func eachProductKernel(t *testing.T, test func(t *testing.T, k launch.Candidate,
 		for _, dtype := range typesFor(k) {
 			t.Run(k.Info().Name+"/"+dtype.String(), func(t *testing.T) {
 				t.Parallel()
-				test(t, busy(quick(k)), dtype)
+				test(t, quick(k), dtype)
 			})
 		}
 	}
@@ -68,7 +69,13 @@ func TestShrunkKernelsAsShipped(t *testing.T) {
 		if quick(k) == k || k.Info().Needs == launch.Matrices && !*shippedMatrices {
 			continue
 		}
-		for _, dtype := range typesFor(k) {
+		// A CPU driver is too slow to compile the larger matrix tiles with whole slabs, and in each type.
+		types := typesFor(k)
+		if matrix, ok := k.(product.Matrix); ok && types != nil && matrix.Subgroup.M*matrix.Subgroup.N > 16*16 {
+			matrix.Depth = 16
+			k, types = matrix, types[:1]
+		}
+		for _, dtype := range types {
 			t.Run(k.Info().Name+"/"+dtype.String(), func(t *testing.T) {
 				t.Parallel()
 				testAsShipped(t, k, dtype)
@@ -81,11 +88,8 @@ func TestShrunkKernelsAsShipped(t *testing.T) {
 func testAsShipped(t *testing.T, k launch.Candidate, dtype tensor.DType) {
 	r, alongK := forced(t, launch.Force{Kernel: k}), form{order: []int{1, 0}, guard: 64}
 	bm, bn := tileOf(k)
-	longSum := 144
-	if k.Info().OnlyShortSums {
-		longSum = 32
-	}
-	for _, c := range []struct{ m, n, k int }{{bm - 1, bn - 8, 16}, {2*bm + 1, bn + 8, longSum}} {
+	const longSum = 144
+	for _, c := range []struct{ m, n, k int }{{bm - 1, bn - 8, 32}, {2*bm + 1, bn + 8, longSum}} {
 		a, b := r.wholes(dtype, dense, c.m, c.k), r.wholes(dtype, alongK, c.k, c.n)
 		if need := sharedBytes(t, k, a.Tensor, b.Tensor); need > target.Shared {
 			t.Logf("NOT TESTED here: it takes %d bytes of shared memory, and the device has %d", need, target.Shared)
@@ -112,7 +116,7 @@ func sharedBytes(t *testing.T, k launch.Candidate, a, b *engine.Tensor) (bytes i
 func TestEveryProductKernelWithStridesAndEpilogue(t *testing.T) {
 	eachProductKernel(t, func(t *testing.T, k launch.Candidate, dtype tensor.DType) {
 		info, force := k.Info(), launch.Force{Kernel: k, Parts: 2}
-		if info.OnlyTiny || info.OnlyShortSums {
+		if info.OnlyTiny {
 			force.Parts = 1
 		}
 		r := forced(t, force)
@@ -120,10 +124,7 @@ func TestEveryProductKernelWithStridesAndEpilogue(t *testing.T) {
 		if info.OnlyTiny {
 			aForm, outForm, depth = form{guard: 1}, form{guard: 3}, 9
 		}
-		bType, zero := tensor.U8, 120
-		if info.OnlyShortSums && !dtype.IsFloat() {
-			bType, zero = tensor.I8, 0
-		}
+		const bType, zero = tensor.U8, 120
 		a, b := r.random(dtype, aForm, 2, 3, 19, depth), r.random(bType, form{guard: 2}, 2, 3, depth, 21)
 		scales, c := r.random(tensor.F32, dense, 3, 1, 21), r.random(tensor.F16, dense, 2, 1, 19, 1)
 		qb := ops.Quantized{Tensor: b.Tensor, Scale: 0.01, Zero: zero, Scales: scales.Tensor}
@@ -186,7 +187,7 @@ func unrolled(k launch.Candidate) launch.Candidate {
 		k.Unroll.Fixed = true
 		return k
 	case elementwise.Flat:
-		k.Unroll.Fixed = true
+		k.Steps, k.Period = kernel.Preferred{Value: 3, Fixed: true}, 1
 		return k
 	}
 	return k

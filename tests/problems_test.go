@@ -219,22 +219,5 @@ func (d drawer) gather() error {
 
 // benchmark queues a case of a built-in suite.
 func (d drawer) benchmark(c bench.Case) error {
-	operand := func(shape tensor.Shape, order []int) *engine.Tensor {
-		if shape == nil {
-			return nil
-		}
-		x := must(engine.Zeros(d.s, c.DType, shape...))
-		if order != nil {
-			return must(x.Permute(order...))
-		}
-		return x
-	}
-	a, b := operand(c.A, c.APerm), operand(c.B, c.BPerm)
-	if c.TransposeA {
-		a = must(a.Transpose())
-	}
-	if c.TransposeB {
-		b = must(b.Transpose())
-	}
-	return errorOf(c.Queue(d.s, a, b, ops.Option{}))
+	return errorOf(c.QueueOnZeros(d.s))
 }

@@ -55,6 +55,7 @@ type Plan struct {
 	Scratch []int // bytes
 	// Class is the kind of problem that the main kernel was chosen for, and Choice that kernel.
 	Class, Choice string
+	Estimate      fmt.Stringer // what a cost model made of that kernel; may be nil
 }
 
 // Operand is a tensor as a planner sees it. The layout's offset counts from the base.

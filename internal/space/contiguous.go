@@ -38,11 +38,16 @@ func (s Space) TakeBest(input int, among func(Axis) bool) (Axis, Space) {
 			best, most = axis, worth
 		}
 	}
-	if best == None {
+	return s.Take(best)
+}
+
+// Take takes out an axis. For None, it returns a unit axis.
+func (s Space) Take(axis int) (Axis, Space) {
+	if axis == None {
 		return Axis{Size: 1}, s
 	}
-	taken := s.Axes[best]
-	s.Axes = slices.Concat(s.Axes[:best], s.Axes[best+1:])
+	taken := s.Axes[axis]
+	s.Axes = slices.Concat(s.Axes[:axis], s.Axes[axis+1:])
 	return taken, s
 }
 

@@ -32,3 +32,15 @@ func Table(axes []Axis, operands int, push, spill []uint32) bool {
 	}
 	return copy(spill, words[copy(push, words):]) > 0
 }
+
+// WideTable writes the form of that table which has the same number of words for every axis.
+func WideTable(axes []Axis, table []uint32) {
+	const rowWords = MaxOperands + 2
+	for i, a := range axes {
+		row := table[(len(axes)-1-i)*rowWords:]
+		for operand, stride := range a.Strides {
+			row[operand] = uint32(stride)
+		}
+		row[MaxOperands], row[MaxOperands+1] = uint32(a.Size), Reciprocal(a.Size)
+	}
+}

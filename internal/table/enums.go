@@ -32,14 +32,6 @@ var Enums = []Enum{
 		Others: []Value{{"by-power-of-two", "a shift"}, {"by-255", "1/255"}},
 	},
 	{
-		Name: "Walk", Doc: "how an elementwise kernel's runs lie against the innermost axis",
-		Zero: Value{"within-rows", "each stays inside it"},
-		Others: []Value{
-			{"two-rows", "they cut the flattened output, and each meets at most two rows"},
-			{"many-rows", "they cut the flattened output, and each may meet any number"},
-		},
-	},
-	{
 		Name: "RowOperation", Doc: "what is done to each row",
 		Zero: Value{"softmax", "exp(x - max) / Σ exp(x - max)"},
 		Others: []Value{

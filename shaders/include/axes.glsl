@@ -10,14 +10,22 @@ const int MAX_OPERANDS = 6;
 layout(constant_id = 4) const int RANK = 1;
 #define EACH_AXIS(axis, first) [[unroll]] for (int axis = (first); axis < RANK; axis++)
 #else
-#define EACH_AXIS(axis, first) for (int axis = (first); axis < RANK; axis++)
+#define EACH_AXIS(axis, first) [[dont_unroll]] for (int axis = (first); axis < RANK; axis++)
 #endif
 
+#ifdef WIDE_TABLE
+// This form lies wholly in spill.axes, with eight words to an axis, which is quicker to index at run time.
+uint axisWord(int axis, int field) {
+    int word = field < OPERANDS ? field : field - OPERANDS + MAX_OPERANDS;
+    return spill.axes[2 * axis + word / 4][word % 4];
+}
+#else
 uint axisWord(int axis, int field) {
     int i = axis * (OPERANDS + 2) + field, beyond = i - p.axes.length();
     if (beyond < 0) return p.axes[min(i, p.axes.length() - 1)];
     return spill.axes[max(beyond, 0) / 4][beyond & 3];
 }
+#endif
 
 int axisStride(int axis, int operand) { return operand < OPERANDS ? int(axisWord(axis, operand)) : 0; }
 uint axisSize(int axis) { return axisWord(axis, OPERANDS); }
@@ -29,13 +37,15 @@ uint divide(uint n, uint d, uint reciprocal) {
     return (high + n) >> (findMSB(d - 1) + 1);
 }
 
-// peel takes one axis's coordinate off an index.
-int peel(int axis, inout uint index) {
+// peelBefore takes one axis's coordinate off an index over the axes before end.
+int peelBefore(int end, int axis, inout uint index) {
     uint whole = index;
-    if (axis == RANK - 1) return int(whole);
+    if (axis == end - 1) return int(whole);
     index = divide(whole, axisSize(axis), axisWord(axis, OPERANDS + 1));
     return int(whole - index * axisSize(axis));
 }
+
+int peel(int axis, inout uint index) { return peelBefore(RANK, axis, index); }
 
 void advance(int axis, int steps, inout int at[MAX_OPERANDS]) {
     UNROLLED(operand, MAX_OPERANDS) at[operand] += steps * axisStride(axis, operand);

@@ -23,6 +23,8 @@ spirv_execution_mode(capabilities = [4467], 4462, 16);
 #define UNROLLED(i, n) [[unroll]] for (int i = 0; i < (n); i++)
 #define CEIL_DIV(a, b) (((a) + (b) - 1) / (b))
 #define LARGER(a, b) ((a) > (b) ? (a) : (b))
+#define LOWEST_BIT(x) ((x) ^ (x) & (x) - 1)
+#define SMALLER(a, b) ((a) < (b) ? (a) : (b))
 
 #include "enums_gen.glsl"
 
@@ -38,9 +40,11 @@ layout(binding = 15, std140) uniform Spill {
     float scaleA, scaleB, inverseScaleOut;
     float outPower, outHigh, outLow; // the inverse again, as outPower × (outHigh + outLow)
     int zeroA, zeroB, zeroOut, pad2;
-    int rowScaleAt, rowScaleM, rowScaleN, pad0;
-    int columnScaleAt, columnScaleM, columnScaleN, pad1;
-    uvec4 axes[20];
+    int rowScaleAt, rowScaleM, rowScaleN, columnScaleAt, columnScaleM, columnScaleN;
+    int rowsEnd, columnsEnd; // tile_lines.glsl
+    uint periodRuns, periodReciprocal, batches, batchesReciprocal, innerItems; // elementwise_flat.comp
+    int steps, aStep, bStep;
+    uvec4 axes[30];
 } spill;
 
 // Grids fold into two dimensions, since most drivers stop at 65,535 groups in one.

@@ -50,11 +50,6 @@ const int UNSCALED = 0; // 1
 const int BY_POWER_OF_TWO = 1; // a shift
 const int BY_255 = 2; // 1/255
 
-// Walk is how an elementwise kernel's runs lie against the innermost axis.
-const int WITHIN_ROWS = 0; // each stays inside it
-const int TWO_ROWS = 1; // they cut the flattened output, and each meets at most two rows
-const int MANY_ROWS = 2; // they cut the flattened output, and each may meet any number
-
 // RowOperation is what is done to each row.
 const int SOFTMAX = 0; // exp(x - max) / Σ exp(x - max)
 const int LAYER_NORM = 1; // (x - mean) / √(variance + ε)

@@ -1,17 +1,34 @@
 // Declares an input and its loads. Define NAME, BINDING and TYPE, then include this.
 //
-// Narrow elements are read through whole words, which every driver allows. The
+// Portable builds read narrow elements through whole words, which every driver allows. The
 // host binds whole blocks of 64 bytes, so an aligned load may pass the last element.
 #define IN(suffix) JOIN(NAME, suffix)
 
 layout(binding = BINDING) readonly buffer IN(Buffer1) { uint IN(Words)[]; };
 layout(binding = BINDING) readonly buffer IN(Buffer2) { uvec2 IN(Pairs)[]; };
 layout(binding = BINDING) readonly buffer IN(Buffer4) { uvec4 IN(Chunks)[]; };
+#ifdef EXTENDED
+layout(binding = BINDING) readonly buffer IN(Buffer16) { uint16_t IN(Shorts)[]; };
+layout(binding = BINDING) readonly buffer IN(BufferF16) { float16_t IN(Halves)[]; };
+layout(binding = BINDING) readonly buffer IN(Buffer8) { uint8_t IN(Bytes)[]; };
 
+// An element as stored.
+uint IN(Bits)(int at) {
+    if (BYTES(TYPE) == 4) return IN(Words)[uint(at)];
+    if (BYTES(TYPE) == 2) return uint(IN(Shorts)[uint(at)]);
+    return uint(IN(Bytes)[uint(at)]);
+}
+
+uint IN(One)(int at) {
+    if (TYPE == F16) return asBits(float(IN(Halves)[uint(at)]));
+    return TYPE == U8 ? IN(Bits)(at) : widen(TYPE, IN(Bits)(at), 0);
+}
+#else
 uint IN(One)(int at) {
     const uint perWord = 4 / BYTES(TYPE);
     return widen(TYPE, IN(Words)[uint(at) / perWord], int(uint(at) % perWord));
 }
+#endif
 
 // Four elements from a multiple of 4.
 uvec4 IN(Quad)(int at) {

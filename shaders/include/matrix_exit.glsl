@@ -1,66 +1,58 @@
-// A fragment's elements have no coordinates, so sums reach the epilogue through the shared array cells.
+// A fragment's elements have no coordinates, so sums reach the epilogue through the shared array cells, a row of fragments at a time.
 // That also lets whole chunks be stored, which a fragment stored straight to memory does not.
+FragmentSum sums[ROWS * COLUMNS];
+#define SUM(i, j) sums[(i) * COLUMNS + (j)]
 
 void syncSubgroup() {
     controlBarrier(gl_ScopeSubgroup, gl_ScopeSubgroup, gl_StorageSemanticsShared, gl_SemanticsAcquireRelease);
 }
 
-int exitCell() { return int(gl_SubgroupID) * FM * EXIT_PITCH; }
+// stageSums stores one row of the subgroup's fragments. An index that was not constant would keep them in memory.
+void stageSums(int row, int cell, int pitch) {
+    UNROLLED(i, ROWS) if (i == row) UNROLLED(j, COLUMNS) {
+#ifdef MATRIX_F16
+        if (HALF_EXIT) coopMatStore(FragmentHalf(SUM(i, j) * asFloat(p.alpha)), cells, cell + j * FN / 8, pitch, BY_ROWS);
+#endif
+        if (!HALF_EXIT) coopMatStore(SUM(i, j), cells, cell + j * FN / 4, pitch, BY_ROWS);
+    }
+}
 
 // emitRuns reads all of a thread's runs before it stores any, so that the reads overlap.
-void emitRuns(int m, int n) {
+void emitRuns(int firstCell, ivec2 first) {
     const int perRow = WN / RUN, runs = FM * perRow, turns = CEIL_DIV(runs, SUBGROUP);
     uvec4 held[turns][QUADS];
     UNROLLED(turn, turns) {
-        uint r = min(gl_SubgroupInvocationID + turn * SUBGROUP, runs - 1), cell = exitCell() + r / perRow * EXIT_PITCH;
+        uint r = min(gl_SubgroupInvocationID + turn * SUBGROUP, runs - 1), cell = firstCell + r / perRow * RUNS_PITCH;
         if (HALF_EXIT) held[turn][0] = cells[cell + r % perRow];
         else UNROLLED(q, QUADS) held[turn][q] = cells[cell + r % perRow * QUADS + q];
     }
     UNROLLED(turn, turns) {
         uint r = gl_SubgroupInvocationID + turn * SUBGROUP;
-        int row = m + int(r / perRow), column = n + int(r % perRow) * RUN;
+        int row = first.x + int(r / perRow), column = first.y + int(r % perRow) * RUN;
         if (runs % SUBGROUP != 0 && r >= runs) continue;
-        if (!HALF_EXIT) emit(row, column, held[turn]);
-        else if (row < p.m && column < p.n) outChunks[uint(at[OUT] + row * p.outM + column) / RUN] = held[turn][0];
+        if (!HALF_EXIT) emitAligned(row, column, held[turn]);
+        else if (row < inside.x && column < inside.y) outChunks[uint(at[OUT] + rowAt(OUT, row) + columnAt(OUT, column)) / RUN] = held[turn][0];
     }
 }
 
-// emitElements gives neighbouring threads neighbouring elements, so that unaligned rows are still stored together.
-void emitElements(int m, int n) {
-    for (uint e = gl_SubgroupInvocationID; e < min(FM, p.m - m) * WN && m < p.m; e += SUBGROUP) {
-        int row = m + int(e / WN), column = n + int(e % WN);
-        uint sum = cells[exitCell() + e / WN * EXIT_PITCH + e % WN / 4][e % 4];
-        if (column < p.n) storeOne(at[OUT] + row * p.outM + column * p.outN, epilogue(sum, at, row, column));
+// emitSums writes out the tile that starts at the given column, and of which the subgroup holds the given part.
+void emitSums(int first, ivec2 part) {
+    if (ACCESS_OUT == ALIGNED) { // each subgroup by itself
+        int cell = int(gl_SubgroupID) * FM * RUNS_PITCH;
+        for (int i = 0; i < ROWS; i++) {
+            stageSums(i, cell, RUNS_PITCH);
+            syncSubgroup();
+            emitRuns(cell, part + ivec2(i * FM, first));
+            syncSubgroup();
+        }
+        if (MOST_TILES > 1) barrier();
+        return;
     }
-}
-
-FragmentSum sums[ROWS * COLUMNS];
-#define SUM(i, j) sums[(i) * COLUMNS + (j)]
-
-void emitSumRow(int i, ivec2 corner) {
-    if (i >= ROWS) return;
-    UNROLLED(j, COLUMNS) {
-        FragmentSum sum = SUM(i % ROWS, j);
-#ifdef MATRIX_F16
-        if (HALF_EXIT) coopMatStore(FragmentHalf(sum * asFloat(p.alpha)), cells, exitCell() + j * FN / 8, EXIT_PITCH, BY_ROWS);
-#endif
-        if (!HALF_EXIT) coopMatStore(sum, cells, exitCell() + j * FN / 4, EXIT_PITCH, BY_ROWS);
+    findSpots(first);
+    for (int i = 0; i < ROWS && i * FM < inside.x; i++) {
+        stageSums(i, part.x / WM * FM * STAGE_PITCH + part.y / 4, STAGE_PITCH);
+        barrier();
+        [[dont_unroll]] for (int band = 0; band < BM / WM; band++) emitStage(band * FM, ivec2(band * WM + i * FM, first));
+        barrier();
     }
-    syncSubgroup();
-    if (ACCESS_OUT == ALIGNED) emitRuns(corner.x + i * FM, corner.y);
-    else emitElements(corner.x + i * FM, corner.y);
-    syncSubgroup();
-}
-
-// emitSums writes out the subgroup's tile, of at most 8 rows of fragments. NVIDIA does not unroll
-// a loop that holds a barrier, and would then keep the sums in memory.
-void emitSums(ivec2 corner) {
-    emitSumRow(0, corner);
-    emitSumRow(1, corner);
-    emitSumRow(2, corner);
-    emitSumRow(3, corner);
-    emitSumRow(4, corner);
-    emitSumRow(5, corner);
-    emitSumRow(6, corner);
-    emitSumRow(7, corner);
 }

@@ -1,6 +1,7 @@
 // The operands, parameters and epilogue of every product kernel:
 //     out[m, n] = finish(alpha * rowScale * columnScale * Σ a[m, k] * b[k, n] + beta * c[m, n])
-// The axis table holds the batch axes.
+// The axis table holds the axes of k if it has several, then with SPANS those of m and of n, then the batch's.
+// p.m, p.n and p.k count all of their axes, and the strides in p are those of the innermost.
 #include "common.glsl"
 
 const int OUT = 0, A = 1, B = 2;
@@ -12,13 +13,16 @@ layout(push_constant) uniform ProductPush {
     int outAt, aAt, bAt, cAt;
     int outM, outN, aM, aK, bK, bN, cM, cN;
     uint alpha, beta;
-    uint axes[9];
+    int repeats; // tiles along n for a workgroup of tile_lines.glsl
+    uint axes[8];
 } p;
 
 layout(constant_id = 10) const int TYPE_A = F32;
 layout(constant_id = 11) const int TYPE_B = F32;
 layout(constant_id = 17) const bool ZERO_POINTS = false;
+layout(constant_id = 18) const int SUM_RANK = 0; // the axes of k in the table: none, or at least 2
 layout(constant_id = 19) const int ACCESS_OUT = STRIDED; // ALIGNED also promises whole runs
+layout(constant_id = 40) const bool SPANS = false; // m or n has several axes
 
 #include "output.glsl"
 #define NAME a
@@ -45,7 +49,7 @@ void locateBatch(int firstAxis, uint batch) {
 // locateTile returns an item's tile, as (row, column), and locates its batch.
 ivec2 locateTile(uint item) {
     uint row = divide(item, p.tilesN, p.tilesNReciprocal), batch = divide(row, p.tilesM, p.tilesMReciprocal);
-    locateBatch(0, batch);
+    locateBatch(SPANS ? spill.columnsEnd : SUM_RANK, batch);
     return ivec2(row - batch * p.tilesM, item - row * p.tilesN);
 }
 
@@ -53,9 +57,23 @@ ivec2 locateTile(uint item) {
 // tiles that run together share their operands in the cache.
 ivec2 locateBanded(uint item, int band) {
     ivec2 tile = locateTile(item);
-    int top = tile.x / band * band, rows = min(band, int(p.tilesM) - top), i = (tile.x - top) * int(p.tilesN) + tile.y;
-    return ivec2(top + i % rows, i / rows);
+    int top = int(uint(tile.x) / band) * band, rows = int(p.tilesM) - top;
+    uint i = (tile.x - top) * p.tilesN + tile.y, column = i / band;
+    [[dont_flatten]] if (rows < band) column = rows == 1 ? i : i / rows;
+    return ivec2(top + i - column * min(rows, band), column);
 }
+
+// termAt returns the offset in a factor of term k.
+int termAt(int operand, int k) {
+    if (SUM_RANK == 0) return k * (operand == A ? p.aK : p.bK);
+    uint index = k;
+    int offset = 0;
+    UNROLLED(axis, SUM_RANK) offset += peelBefore(SUM_RANK, axis, index) * axisStride(axis, operand);
+    return offset;
+}
+
+// A stretch is the terms along k's innermost axis.
+int stretchLength() { return SUM_RANK == 0 ? p.k : int(axisSize(0)); }
 
 // factor turns loaded elements into the type of the sums.
 uvec4 factor(int type, uvec4 loaded, int zero) {
@@ -86,10 +104,8 @@ uint epilogue(uint sum, int base[MAX_OPERANDS], int m, int n) {
     return affine(sum, base[C] + m * p.cM + n * p.cN, rowScaleAt, columnScaleAt);
 }
 
-// emit finishes and stores a run of sums along n, leaving out what lies beyond the output.
-void emit(int m, int n, uvec4 sums[QUADS]) {
-    if (m >= p.m || n >= p.n) return;
-    int valid = ACCESS_OUT == ALIGNED ? RUN : min(RUN, p.n - n);
-    UNROLLED(e, RUN) sums[e / 4][e % 4] = epilogue(sums[e / 4][e % 4], at, m, n + min(e, valid - 1));
-    storeRun(ACCESS_OUT, at[OUT] + m * p.outM + (ACCESS_OUT == ALIGNED ? n : n * p.outN), p.outN, valid, sums);
+// emitRun finishes and stores a run of sums along n, which starts at (m, n) from base. Only the first valid exist.
+void emitRun(int base[MAX_OPERANDS], int m, int n, int valid, uvec4 sums[QUADS]) {
+    UNROLLED(e, RUN) sums[e / 4][e % 4] = epilogue(sums[e / 4][e % 4], base, m, n + min(e, valid - 1));
+    storeRun(ACCESS_OUT, base[OUT] + m * p.outM + (ACCESS_OUT == ALIGNED ? n : n * p.outN), p.outN, valid, sums);
 }

@@ -1,39 +1,59 @@
 // One operand's path from memory to shared memory in gemm_tile. Define NAME, OPERAND, WIDTH
-// (of the tile), EXTENT (of the matrix), STRIDE_X, STRIDE_K, ALONG_K and VECTOR, then include this.
+// (of the tile), ALONG_K, VECTOR and the shared array CELLS, then include this.
 //
-// Loads beyond an edge repeat the last row, whose products are never stored. Only the end of k is masked.
+// Neighbouring threads lie along k if ALONG_K, and otherwise across it. Each loads an aligned quad in that direction
+// if VECTOR, and otherwise four elements in the other direction, so that each load of a subgroup is still contiguous.
+// Loads beyond an edge repeat the last line, whose products are never stored. Only the end of k is masked.
 #define SLAB(suffix) JOIN(NAME, suffix)
 
-// The spare quad moves each k to other banks, for the stores that transpose.
-const int SLAB(Pitch) = WIDTH / 4 + (ALONG_K ? 1 : 0);
-const int SLAB(Count) = WIDTH * BK / 4;
-const int SLAB(Loads) = CEIL_DIV(SLAB(Count), THREADS);
-shared uvec4 SLAB(Slab)[2 * BK * SLAB(Pitch)];
+const bool SLAB(QuadsAlongK) = ALONG_K == VECTOR;
+const int SLAB(Wide) = SLAB(QuadsAlongK) ? WIDTH : WIDTH / 4, SLAB(Deep) = SLAB(QuadsAlongK) ? BK / 4 : BK; // in quads
+const int SLAB(Near) = ALONG_K ? SLAB(Deep) : SLAB(Wide), SLAB(Far) = ALONG_K ? SLAB(Wide) : SLAB(Deep);
+const int SLAB(Loads) = DEALT_COUNT(SLAB(Near), SLAB(Far));
 uvec4 SLAB(Held)[SLAB(Loads)];
-int SLAB(Line)[SLAB(Loads)];
+ivec4 SLAB(Lines)[SLAB(Loads)];
 
-// The (x, k) of the first element of this thread's i-th quad.
-ivec2 SLAB(Place)(int i) {
-    uint quad = gl_LocalInvocationIndex + i * THREADS;
-    if (SLAB(Count) % THREADS != 0) quad = min(quad, SLAB(Count) - 1);
-    return ALONG_K ? ivec2(quad / (BK / 4), quad % (BK / 4) * 4) : ivec2(quad % (WIDTH / 4) * 4, quad / (WIDTH / 4));
+// The first cell of a step of k, in a stage. Threads that lie along k store to different banks.
+int SLAB(Cell)(int k) {
+    int spare = !ALONG_K ? 0 : VECTOR ? (k >> 2) * LARGER(32 / BK, 1) : k;
+    return k * (WIDTH / 4) + spare;
+}
+int SLAB(Stage)(int stage) { return stage * SLAB_CELLS(WIDTH, ALONG_K); }
+
+// The line and the k at which a quad starts, given as deal.glsl counts them.
+ivec2 SLAB(Coordinates)(ivec2 dealt) {
+    ivec2 place = ALONG_K ? dealt.yx : dealt;
+    return SLAB(QuadsAlongK) ? ivec2(place.x, 4 * place.y) : ivec2(4 * place.x, place.y);
 }
 
-void SLAB(Start)(int x0) {
+// Those of this thread's i-th quad. If it has none, that is another's.
+ivec2 SLAB(Place)(int i) {
+    ivec2 dealt = firstDealt(SLAB(Near)) + dealtStep(i, SLAB(Near));
+    if (!dealtToAll(i, SLAB(Near), SLAB(Far))) dealt.y = min(dealt.y, SLAB(Far) - 1);
+    return SLAB(Coordinates)(dealt);
+}
+
+void SLAB(Start)() {
     UNROLLED(i, SLAB(Loads)) {
-        int x = x0 + SLAB(Place)(i).x;
-        if (ALONG_K) SLAB(Line)[i] = at[OPERAND] + min(x, EXTENT - 1) * STRIDE_X;
-        else SLAB(Line)[i] = VECTOR ? at[OPERAND] + min(x, (EXTENT - 1) & ~3) : x;
+        int line = SLAB(Place)(i).x;
+        if (VECTOR && !ALONG_K) line = min(line, (lineCount(OPERAND) - 1) & ~3);
+        SLAB(Lines)[i].x = lineAt(OPERAND, line);
+        if (ALONG_K && !VECTOR) UNROLLED(e, 3) SLAB(Lines)[i][e + 1] = lineAt(OPERAND, line + e + 1);
     }
 }
 
 void SLAB(Fetch)(int k0, bool ragged) {
     UNROLLED(i, SLAB(Loads)) {
-        int k = k0 + SLAB(Place)(i).y, line = SLAB(Line)[i], last = p.k - 1;
-        if (ragged) k = min(k, ALONG_K ? last & ~3 : last);
-        if (ALONG_K) SLAB(Held)[i] = VECTOR ? SLAB(Quad)(line + k) : SLAB(Gather)(line + k * STRIDE_K, STRIDE_K, 0, ragged ? last - k : 3);
-        else if (VECTOR) SLAB(Held)[i] = SLAB(Quad)(line + k * STRIDE_K);
-        else SLAB(Held)[i] = SLAB(Gather)(at[OPERAND] + k * STRIDE_K, STRIDE_X, line, EXTENT - 1);
+        int k = k0 + SLAB(Place)(i).y, last = p.k - 1;
+        if (VECTOR) {
+            if (ragged) k = min(k, ALONG_K ? last & ~3 : last);
+            SLAB(Held)[i] = SLAB(Quad)(SLAB(Lines)[i].x + (ALONG_K && SUM_RANK == 0 ? k : termAt(OPERAND, k)));
+            continue;
+        }
+        UNROLLED(e, 4) {
+            int term = ALONG_K ? k : k + e;
+            SLAB(Held)[i][e] = SLAB(One)(SLAB(Lines)[i][ALONG_K ? e : 0] + termAt(OPERAND, ragged ? min(term, last) : term));
+        }
     }
 }
 
@@ -42,13 +62,15 @@ void SLAB(Stash)(int k0, int stage, bool ragged) {
         ivec2 place = SLAB(Place)(i);
         uvec4 quad = SLAB(Factor)(SLAB(Held)[i]);
         // Element by element, since lavapipe 22 miscomputes a choice between constant vectors by a specialization constant.
-        UNROLLED(e, 4) if (ragged && k0 + place.y + (ALONG_K ? e : 0) >= p.k) quad[e] = 0;
-        int cell = (stage * BK + place.y) * SLAB(Pitch) + (place.x >> 2);
-        if (SLAB(Count) % THREADS == 0 || gl_LocalInvocationIndex + i * THREADS < SLAB(Count)) {
-            if (ALONG_K) {
-                UNROLLED(e, 4) SLAB(Slab)[cell + e * SLAB(Pitch)][place.x & 3] = quad[e];
+        UNROLLED(e, 4) if (ragged && k0 + place.y + (SLAB(QuadsAlongK) ? e : 0) >= p.k) quad[e] = 0;
+        // Steps between a thread's quads are whole cells.
+        ivec2 first = SLAB(Coordinates)(firstDealt(SLAB(Near))), step = SLAB(Coordinates)(dealtStep(i, SLAB(Near)));
+        int cell = SLAB(Stage)(stage) + SLAB(Cell)(first.y) + (first.x >> 2) + (SLAB(Cell)(step.y) + step.x / 4);
+        if (dealtToAll(i, SLAB(Near), SLAB(Far)) || firstDealt(SLAB(Near)).y + dealtStep(i, SLAB(Near)).y < SLAB(Far)) {
+            if (SLAB(QuadsAlongK)) {
+                UNROLLED(e, 4) CELLS[cell + e * (WIDTH / 4)][first.x & 3] = quad[e];
             } else {
-                SLAB(Slab)[cell] = quad;
+                CELLS[cell] = quad;
             }
         }
     }
@@ -58,8 +80,6 @@ void SLAB(Stash)(int k0, int stage, bool ragged) {
 #undef NAME
 #undef OPERAND
 #undef WIDTH
-#undef EXTENT
-#undef STRIDE_X
-#undef STRIDE_K
 #undef ALONG_K
 #undef VECTOR
+#undef CELLS

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -10,10 +11,12 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/vktensor/vktensor/engine"
 	"github.com/vktensor/vktensor/internal/launch"
 	"github.com/vktensor/vktensor/internal/plan/elementwise"
 	"github.com/vktensor/vktensor/internal/plan/product"
 	"github.com/vktensor/vktensor/internal/plan/reduction"
+	"github.com/vktensor/vktensor/internal/settings"
 )
 
 // Kernels says which kernels to time in place of the planner's choice.
@@ -40,6 +43,22 @@ func (k *Kernels) AddFlags(flags *pflag.FlagSet) {
 type variant struct {
 	launch.Force
 	label string
+}
+
+// on returns the option of a stream that plans this way for a device, or if that is nil, for the engine's.
+func (v variant) on(device *launch.Target) engine.StreamOption {
+	return func(s *settings.Stream) {
+		s.Target = func(engines *launch.Target) *launch.Target {
+			own := *cmp.Or(device, engines)
+			own.Force = v.Force
+			return &own
+		}
+	}
+}
+
+// chose reports whether a plan is the variant's, which it is not if the kernel cannot run the case.
+func (v variant) chose(p *launch.Plan) bool {
+	return v.Kernel == nil || p.Choice == v.Kernel.Info().Name
 }
 
 // kernelsOf returns those that can be forced on an operation.
@@ -125,7 +144,7 @@ func (k Kernels) named(op string) (all []variant, err error) {
 	for _, pattern := range k.Names {
 		matches := func(info launch.Info) bool {
 			matched, _ := path.Match(pattern, info.Name) // a bad pattern matches nothing
-			return matched || pattern == allKernels
+			return matched || info.IsCalled(pattern) || pattern == allKernels
 		}
 		if pattern == defaultKernel || pattern == allKernels && own == nil {
 			all = append(all, variant{})

@@ -1,6 +1,8 @@
 package bench
 
 import (
+	"slices"
+
 	"github.com/vktensor/vktensor/engine"
 	"github.com/vktensor/vktensor/internal/sample"
 	"github.com/vktensor/vktensor/ops"
@@ -21,22 +23,12 @@ type operands struct {
 
 func (c Case) upload(s *engine.Stream) (*operands, error) {
 	o := &operands{Case: c}
-	for i, shape := range []tensor.Shape{c.A, c.B} {
-		if shape == nil {
-			continue
-		}
+	for i, shape := range c.shapes() {
 		stored, err := sample.Uniform(uint64(i+1), c.DType, shape...)
 		if err != nil {
 			return nil, err
 		}
-		l := stored.Layout()
-		if perm := [][]int{c.APerm, c.BPerm}[i]; perm != nil {
-			l, _ = l.Permute(perm...) // parseShape checked it
-		}
-		if []bool{c.TransposeA, c.TransposeB}[i] {
-			l = l.Transpose()
-		}
-		if o.host[i], err = stored.View(l); err == nil {
+		if o.host[i], err = viewOf(c, i, stored); err == nil {
 			o.device[i], err = engine.UploadArray(s, o.host[i]) // which keeps the strides
 		}
 		if err != nil {
@@ -46,6 +38,40 @@ func (c Case) upload(s *engine.Stream) (*operands, error) {
 	var err error
 	o.out, err = o.run(s, ops.Option{})
 	return o, err
+}
+
+// view returns the order in which the operation sees the axes of an operand as stored.
+func (c Case) view(operand int) []int {
+	axes := slices.Clone([][]int{c.APerm, c.BPerm}[operand])
+	if axes == nil {
+		for axis := range c.shapes()[operand] {
+			axes = append(axes, axis)
+		}
+	}
+	if []bool{c.TransposeA, c.TransposeB}[operand] {
+		slices.Reverse(axes[max(len(axes)-2, 0):])
+	}
+	return axes
+}
+
+// shapes returns those of the operands that the case has, as stored.
+func (c Case) shapes() []tensor.Shape {
+	if c.B == nil {
+		return []tensor.Shape{c.A}
+	}
+	return []tensor.Shape{c.A, c.B}
+}
+
+// viewOf returns an operand as the operation sees it, from the start of an array's memory.
+func viewOf(c Case, operand int, memory *tensor.Array) (*tensor.Array, error) {
+	l, err := tensor.Dense(c.shapes()[operand]...)
+	if err == nil {
+		l, err = l.Permute(c.view(operand)...)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return memory.View(l)
 }
 
 func (o *operands) run(s *engine.Stream, into ops.Option) (*engine.Tensor, error) {

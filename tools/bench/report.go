@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"slices"
 	"strings"
@@ -38,7 +37,7 @@ func ReadPeers(path string) (map[string]Peer, error) {
 	return peers, nil
 }
 
-// WriteTable prints results for people, with speed-ups over any peer, and their geometric means by group.
+// WriteTable prints results for people, with speed-ups over any peer, and each group's geometric mean and worst.
 func WriteTable(w io.Writer, results []Result, peers map[string]Peer) error {
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
@@ -47,8 +46,7 @@ func WriteTable(w io.Writer, results []Result, peers map[string]Peer) error {
 		fmt.Fprint(table, "plain µs\texpert µs\t× plain\t× expert\t")
 	}
 	fmt.Fprintln(table, "kernel")
-	var notes, groups []string
-	logs := map[string][3]float64{}
+	var notes []string
 	for _, r := range results {
 		if len(r.Plan) > 0 {
 			notes = append(notes, fmt.Sprintf("\n%s, %s:\n  %s", r.Name, r.Kernel, strings.Join(r.Plan, "\n  ")))
@@ -61,20 +59,14 @@ func WriteTable(w io.Writer, results []Result, peers map[string]Peer) error {
 		}
 		if p, ok := peers[r.Name]; ok && r.Verified {
 			fmt.Fprintf(table, "%.1f\t%.1f\t%.2f\t%.2f\t", 1e6*p.Plain, 1e6*p.Expert, p.Plain/r.Seconds, p.Expert/r.Seconds)
-			group, _, _ := strings.Cut(r.Name, "/")
-			if !slices.Contains(groups, group) {
-				groups = append(groups, group)
-			}
-			sum := logs[group]
-			logs[group] = [3]float64{sum[0] + math.Log(p.Plain/r.Seconds), sum[1] + math.Log(p.Expert/r.Seconds), sum[2] + 1}
 		} else if peers != nil {
 			fmt.Fprint(table, "\t\t\t\t")
 		}
 		fmt.Fprintln(table, r.Kernel)
 	}
-	for _, group := range groups {
-		sum := logs[group]
-		fmt.Fprintf(table, "%s/ geometric mean\t\t\t\t\t\t\t\t%.2f\t%.2f\t\n", group, math.Exp(sum[0]/sum[2]), math.Exp(sum[1]/sum[2]))
+	for _, g := range groupsOf(results, peers) {
+		fmt.Fprintf(table, "%s geometric mean\t\t\t\t\t\t\t\t%.2f\t%.2f\t\n", g.name, mean(g.plain), mean(g.expert))
+		fmt.Fprintf(table, "%s worst\t\t\t\t\t\t\t\t%.2f\t%.2f\t\n", g.name, slices.Min(g.plain), slices.Min(g.expert))
 	}
 	if err := table.Flush(); err != nil {
 		return err

@@ -81,7 +81,7 @@ func (r *Runner) run(ctx context.Context, c Case) (results []Result, err error) 
 	programs, errs := make([]*engine.Program, len(variants)), make([]error, len(variants))
 	var compiling sync.WaitGroup
 	for i, v := range variants {
-		compiling.Go(func() { programs[i], errs[i] = r.record(ctx, o, v, 1) })
+		compiling.Go(func() { programs[i], errs[i] = o.record(ctx, r.Engine, v, 1) })
 	}
 	samples, err := o.lattices()
 	compiling.Wait()
@@ -103,20 +103,13 @@ func (r *Runner) run(ctx context.Context, c Case) (results []Result, err error) 
 	return results, nil
 }
 
-func (r *Runner) record(ctx context.Context, o *operands, v variant, repeats int) (*engine.Program, error) {
-	force := func(s *settings.Stream) {
-		s.Target = func(t *launch.Target) *launch.Target {
-			own := *t
-			own.Force = v.Force
-			return &own
-		}
-	}
-	return r.Engine.Record(ctx, nil, func(s *engine.Stream, _ []*engine.Tensor) (err error) {
+func (o *operands) record(ctx context.Context, e *engine.Engine, v variant, repeats int) (*engine.Program, error) {
+	return e.Record(ctx, nil, func(s *engine.Stream, _ []*engine.Tensor) (err error) {
 		for i := 0; i < repeats && err == nil; i++ {
 			_, err = o.run(s, ops.Into(o.out))
 		}
 		return err
-	}, force)
+	}, v.on(nil))
 }
 
 func (r *Runner) measure(ctx context.Context, o *operands, v variant, once *engine.Program, samples []lattice, earlier []Result) (result Result, ran bool, err error) {
@@ -127,7 +120,7 @@ func (r *Runner) measure(ctx context.Context, o *operands, v variant, once *engi
 		return result, false, err
 	}
 	first, err := timeRuns(s, once, 1)
-	if err != nil || v.Kernel != nil && plan.Choice != v.Kernel.Info().Name {
+	if err != nil || !v.chose(plan) {
 		return result, false, err
 	}
 	result = Result{Name: o.Name, Kernel: plan.Choice + v.label, Class: plan.Class, Device: r.Engine.Device().Name}
@@ -135,7 +128,9 @@ func (r *Runner) measure(ctx context.Context, o *operands, v variant, once *engi
 		result.ScratchBytes += size
 	}
 	if r.Plans {
-		result.Plan = describe(plan)
+		if result.Plan = describe(plan); plan.Estimate != nil {
+			result.Plan = append(result.Plan, fmt.Sprint("estimate: ", plan.Estimate))
+		}
 	}
 	if result.Error, err = o.verify(s, samples); errors.Is(err, reference.ErrMismatch) {
 		result.Failure = err.Error()
@@ -150,7 +145,7 @@ func (r *Runner) measure(ctx context.Context, o *operands, v variant, once *engi
 	}
 
 	repeats := max(min(opsPerRun, int(slowRun/max(first[0], 1))), 1)
-	program, err := r.record(ctx, o, v, repeats)
+	program, err := o.record(ctx, r.Engine, v, repeats)
 	if err != nil {
 		return result, false, err
 	}

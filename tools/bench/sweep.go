@@ -62,10 +62,10 @@ func (v *variant) knobs() map[string]knob {
 		}
 	}
 	if _, splitsSums := knobs["resident"]; splitsSums {
-		knobs["split"] = knob{isSize: true, set: func(parts int) { v.Parts = parts }}
+		knobs["split"] = knob{set: func(parts int) { v.Parts = parts }}
 	}
 	if _, packs := v.Kernel.(product.Kernel); packs {
-		knobs["pack"] = knob{isSize: true, set: func(mode int) { v.Packing = launch.Packing(min(mode, int(launch.PackAcrossK))) }}
+		knobs["pack"] = knob{set: func(mode int) { v.Packing = launch.Packing(min(mode, int(launch.PackAcrossK))) }}
 	}
 	if v.Shader != nil {
 		for _, c := range v.Shader.Module.Constants {

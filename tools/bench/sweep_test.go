@@ -45,7 +45,7 @@ func TestReleasedNamesCanBeSwept(t *testing.T) {
 			for constant := range strings.FieldsSeq(c.constants) {
 				all := variantsOf(t, c.op, Kernels{Names: []string{name}, Sweeps: []string{constant + "=1,2"}})
 				require.Len(t, all, 2, "%s of %s", constant, name)
-				require.Equal(t, name, all[1].Kernel.Info().Name)
+				require.True(t, all[1].Kernel.Info().IsCalled(name), name)
 				if constant != "DEAL_ROWS" { // both values are true
 					require.NotEqual(t, all[0].Force, all[1].Force, "%s of %s", constant, name)
 				}

@@ -20,6 +20,7 @@ func tuningSuite(device engine.DeviceInfo) string {
 	line := func(format string, args ...any) { fmt.Fprintf(&suite, "tune "+format+"\n", args...) }
 	line("mul --a %dx%dx3 --b 3", n, n)
 	line("mul --a %dx%d --b %[1]dx%[2]d --b-perm 1,0", 2*n, 2*n)
+	line("mul --a %dx45x%d --b %[2]dx45x%[1]d --b-perm 2,1,0", n/3|1, n/5|1)
 	line("matmul --a %dx4x4 --b %[1]dx4x4", n*n/8)
 	line("matmul --a %dx3x3 --b %[1]dx3x3", n*n/8)
 	types := []string{"f32"}

@@ -2,7 +2,6 @@ package elementwise
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/vktensor/vktensor/internal/launch"
 	"github.com/vktensor/vktensor/internal/plan/kernel"
@@ -11,48 +10,53 @@ import (
 )
 
 func init() {
-	kernels.Add(Flat{Name: "each-flat", Runs: usualRuns})
+	kernels.Add(Flat{Name: "each-flat", Threads: kernel.Prefer(256), Steps: kernel.Prefer(16), Unroll: 2, Period: 1024})
 }
 
 // Flat cuts a dense output into runs whatever its rows, so that short and odd ones still move whole chunks.
 type Flat struct {
-	Name string
-	Runs
+	Name    string
+	Threads kernel.Preferred `sweep:"THREADS"`
+	Steps   kernel.Preferred `sweep:"steps"`  // the most runs for a thread
+	Unroll  int              `sweep:"UNROLL"` // of which so many are in flight
+	Period  int              `sweep:"period"` // the fewest bytes between them
+	Quads   int              `sweep:"QUADS"`  // 0 suits the types
 }
 
 // Info implements kernel.Kernel.
-func (k Flat) Info() launch.Info { return launch.Info{Name: k.Name, Shader: shaders.Elementwise{}} }
+func (k Flat) Info() launch.Info { return launch.Info{Name: k.Name, Shader: shaders.ElementwiseFlat{}} }
 
 // Bid implements kernel.Kernel.
-func (Flat) Bid(_ *launch.Target, p piece) kernel.Bid { return kernel.General.If(p.class != even) }
+func (Flat) Bid(t *launch.Target, p piece) kernel.Bid {
+	return kernel.General.If(p.class != even || !t.CPU && (p.rereads(A) || p.rereads(B)))
+}
 
 // Setup implements kernel.Kernel.
 func (k Flat) Setup(t *launch.Target, p piece) (setup, bool) {
 	quads := cmp.Or(k.Quads, p.quads())
 	run := kernel.Quad * quads
-	if len(p.Axes) < 2 || flatAccess(p.Space, Out, run) != shaders.Aligned {
+	if len(p.Axes) < 2 || !p.Flat(Out) || p.Operands[Out].Offset%run != 0 {
 		return setup{}, false
 	}
-	how := shaders.ManyRows
-	if p.Last().Size >= run-1 {
-		how = shaders.TwoRows
+	c := shaders.ElementwiseFlat{
+		ArithmeticConstants: p.constants(kernel.Threads(t, k.Threads), quads),
+		Rank:                len(p.Axes), ManyRows: p.Last().Size < run-1, Unroll: 1, SectorRuns: 1,
 	}
-	c := k.constants(t, p, quads, how)
-	c.AccessOut = shaders.Aligned
-	c.AccessA = flatAccess(p.Space, A, run)
-	c.AccessB = flatAccess(p.Space, B, run)
-	return k.unrolled(t, c, walk{piece: p, axes: p.Axes, items: space.CeilDiv(p.Count(), run), width: p.Count()}), true
+	c.AccessOut, c.AccessA, c.AccessB = shaders.Aligned, flatAccess(p.Space, A, run), flatAccess(p.Space, B, run)
+	work := walk{piece: p, axes: p.Axes, items: space.CeilDiv(p.Count(), run), width: p.Count()}
+	if s, steps := k.stepping(t, p, c); steps {
+		c.Stepping, c.Unroll, c.SectorRuns = true, k.Unroll, s.sectorRuns
+		c.AStays, c.BStays = s.step.Strides[A] == 0, s.step.Strides[B] == 0
+		work.items, work.height, work.spill = s.items(), s.block, s.spill
+	}
+	return setup{Constants: c, Groups: space.CeilDiv(work.items, c.Threads), Work: work}, true
 }
 
-// flatAccess returns how an operand lies against the flattened space.
-func flatAccess(s space.Space, operand, run int) shaders.Access {
-	switch {
-	case !slices.ContainsFunc(s.Axes, space.Moves(operand)):
-		return shaders.Repeated
-	case !s.Flat(operand):
+// flatAccess returns how an input lies against the runs of the flattened space.
+func flatAccess(s space.Space, input, run int) shaders.Access {
+	own := s.Pick(space.None, input).Merge()
+	if runsStraddle := len(own.Axes) > 1 && own.Last().Size%run != 0; runsStraddle {
 		return shaders.Strided
-	case s.Operands[operand].Offset%run == 0:
-		return shaders.Aligned
 	}
-	return shaders.Shifted
+	return kernel.Loads(own, space.In, len(own.Axes)-1, run)
 }

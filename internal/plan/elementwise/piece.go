@@ -22,7 +22,8 @@ type class string
 const (
 	even   class = "each/even"   // rows are whole runs
 	ragged class = "each/ragged" // they are not
-	turned class = "each/turned" // an input lies along another axis than the output
+	turned class = "each/turned" // an input lies along another axis than the output, and both are long and even
+	boxed  class = "each/boxed"  // an input lies in another order than the output, with short or odd axes
 )
 
 func newPiece(t *launch.Target, f Formula, s space.Space) piece {
@@ -35,16 +36,36 @@ func newPiece(t *launch.Target, f Formula, s space.Space) piece {
 }
 
 func (p piece) classify(t *launch.Target) class {
-	// A shorter row is within a few cache lines of its neighbours, and gathers do well.
-	const shortestTurned = 16
-	width := p.Last().Size
-	if _, turns := p.turn(); turns && width >= shortestTurned && !t.CPU {
-		return turned
+	if input, turns := p.turnedInput(); turns && !t.CPU {
+		if p.fillsTiles() {
+			return turned
+		}
+		if !p.gathersWell(input) {
+			return boxed
+		}
 	}
-	if len(p.Axes) > 1 && width%(kernel.Quad*p.quads()) != 0 {
+	if len(p.Axes) > 1 && p.Last().Size%(kernel.Quad*p.quads()) != 0 {
 		return ragged
 	}
 	return even
+}
+
+// fillsTiles reports whether square tiles over the output's axis and a turned input's are mostly full, and stored in whole runs.
+func (p piece) fillsTiles() bool {
+	const side, leastFill = 32, 0.6
+	turn, turns := p.turn()
+	fill := func(a space.Axis) float64 { return float64(a.Size) / float64(space.RoundUp(a.Size, side)) }
+	return turns && p.Aligned(Out, len(p.Axes)-1, kernel.Quad*p.quads()) && fill(p.Last())*fill(p.Axes[turn.axis]) >= leastFill
+}
+
+// gathersWell reports whether threads that follow the output use the whole of each sector that they read of an input.
+func (p piece) gathersWell(input int) bool {
+	const mostStreams = 128 // whose sectors stay in a core's cache
+	last, before := p.Last(), p.Axes[len(p.Axes)-2]
+	if space.Abs(last.Strides[input]) <= 1 {
+		return last.Strides[input] == 0 || last.Size*p.Operands[input].DType.Size() >= kernel.SectorBytes
+	}
+	return p.Flat(Out) && space.Abs(before.Strides[input]) == 1 && last.Size <= mostStreams && before.Size*p.Operands[input].DType.Size() >= kernel.SectorBytes
 }
 
 // quads makes a run one chunk of the widest operand that is streamed, as opposed to broadcast.

@@ -15,7 +15,9 @@ type walk struct {
 	piece
 	axes          []space.Axis // for the axis table
 	items         int
-	width, height int // of the axes that the kernel itself walks
+	width, height int                  // of the axes that the kernel itself walks
+	columns       int                  // of the table, if it has more than the operands
+	spill         func(*shaders.Spill) // sets the kernel's own fields, if it has any
 }
 
 type (
@@ -73,6 +75,9 @@ func dispatch(b *steps.Builder, c *choice) error {
 		steps.Set(d, &spill.ZeroB, w.from.zeroB)
 	}
 	w.finish.Parameters(d)
-	d.Table(w.axes, operands, push.Axes[:])
+	if w.spill != nil {
+		w.spill(d.Spill())
+	}
+	d.Table(w.axes, max(w.columns, operands), push.Axes[:])
 	return d.Add(shaders.Words(push), w.Space)
 }

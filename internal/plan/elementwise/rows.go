@@ -10,23 +10,16 @@ import (
 )
 
 func init() {
-	kernels.Add(Rows{Name: "each-rows", Runs: usualRuns})
+	kernels.Add(Rows{Name: "each-rows", Threads: kernel.Prefer(256), Unroll: kernel.Prefer(2)})
 }
 
 // Rows moves runs that stay within the output's rows. It takes any problem.
 type Rows struct {
-	Name string
-	Runs
-}
-
-// Runs are the tunable values of elementwise.comp.
-type Runs struct {
+	Name    string
 	Threads kernel.Preferred `sweep:"THREADS"`
 	Unroll  kernel.Preferred `sweep:"UNROLL"` // runs to a thread
 	Quads   int              `sweep:"QUADS"`  // 0 suits the types
 }
-
-var usualRuns = Runs{Threads: kernel.Prefer(256), Unroll: kernel.Prefer(2)}
 
 // Info implements kernel.Kernel.
 func (k Rows) Info() launch.Info { return launch.Info{Name: k.Name, Shader: shaders.Elementwise{}} }
@@ -39,26 +32,25 @@ func (k Rows) Setup(t *launch.Target, p piece) (setup, bool) {
 	last, width := len(p.Axes)-1, p.Last().Size
 	quads := cmp.Or(k.Quads, min(p.quads(), kernel.QuadsToCover(width)))
 	run := kernel.Quad * quads
-	c := k.constants(t, p, quads, shaders.WithinRows)
+	c := shaders.Elementwise{ArithmeticConstants: p.constants(kernel.Threads(t, k.Threads), quads), Rank: len(p.Axes)}
 	c.AccessOut = kernel.Stores(p.Space, last, run)
 	c.AccessA = kernel.Loads(p.Space, A, last, run)
 	c.AccessB = kernel.Loads(p.Space, B, last, run)
 	runs := p.Cut(last, 0, space.CeilDiv(width, run))
-	return k.unrolled(t, c, walk{piece: p, axes: runs.Axes, items: runs.Count(), width: width}), true
+	c.Unroll = k.unroll(t, runs.Count()/c.Threads)
+	work := walk{piece: p, axes: runs.Axes, items: runs.Count(), width: width}
+	return setup{Constants: c, Groups: space.CeilDiv(work.items, c.Threads*c.Unroll), Work: work}, true
 }
 
-func (r Runs) constants(t *launch.Target, p piece, quads int, how shaders.Walk) shaders.Elementwise {
-	return shaders.Elementwise{ArithmeticConstants: p.constants(kernel.Threads(t, r.Threads), quads), Walk: how, Rank: len(p.Axes)}
-}
-
-// unrolled completes a setup. More runs to a thread pay only once the device is full.
-func (r Runs) unrolled(t *launch.Target, c shaders.Elementwise, w walk) setup {
-	const groupsToFillCore = 8
-	c.Unroll = r.Unroll.Value
-	if t.CPU {
-		c.Unroll = 1
-	} else if w.items < groupsToFillCore*t.Cores*c.Threads*c.Unroll {
-		c.Unroll = r.Unroll.Or(1)
+// unroll returns the runs for each thread. Several pay only once the device is full.
+func (k Rows) unroll(t *launch.Target, groups int) int {
+	switch {
+	case t.CPU:
+		return 1
+	case groups < groupsToFillCore*t.Cores*k.Unroll.Value:
+		return k.Unroll.Or(1)
 	}
-	return setup{Constants: c, Groups: space.CeilDiv(w.items, c.Threads*c.Unroll), Work: w}
+	return k.Unroll.Value
 }
+
+const groupsToFillCore = 8

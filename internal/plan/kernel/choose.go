@@ -27,12 +27,22 @@ func (t *Table[P, W]) Choose(b *steps.Builder, problem P, class string) (*Choice
 	if name, tuned := b.Target.Tuned[class]; tuned {
 		wishes = append(wishes, t.named(name))
 	}
-	for _, k := range append(wishes, t.bidders(b.Target, problem)...) {
+	if c, err := first(b, wishes, problem); c != nil || err != nil {
+		return c, err
+	}
+	if c, err := first(b, t.bidders(b.Target, problem), problem); c != nil || err != nil {
+		return c, err
+	}
+	return nil, launch.ErrLimit
+}
+
+func first[P, W any](b *steps.Builder, kernels []Kernel[P, W], problem P) (*Choice[P, W], error) {
+	for _, k := range kernels {
 		if c, err := Try(b, k, problem); c != nil || err != nil {
 			return c, err
 		}
 	}
-	return nil, launch.ErrLimit
+	return nil, nil
 }
 
 // bidders returns the kernels that bid for a problem, best first.

@@ -39,11 +39,12 @@ type Rank int
 
 // The ranks.
 const (
-	Unsuited    Rank = 0
-	LastResort  Rank = 10 // it takes any problem
-	General     Rank = 20
-	Accelerated Rank = 30 // it uses special hardware
-	Specialist  Rank = 40 // it was made for such problems
+	Unsuited   Rank = 0
+	LastResort Rank = 10 // it takes any problem
+	General    Rank = 20
+	Estimated  Rank = 30 // the cost model gives its time
+	Specialist Rank = 40 // it was made for such problems
+	Brief      Rank = 50 // the problem is too small to be worth a pipeline of its own
 )
 
 // If returns a bid of this rank if the kernel suits, and otherwise none.

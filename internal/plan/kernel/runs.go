@@ -11,6 +11,8 @@ const (
 	Quad = 4
 	// ChunkBytes is the widest load or store.
 	ChunkBytes = 16
+	// SectorBytes is the least that memory moves. Writing only part of one is slow.
+	SectorBytes = 32
 	// PaddedWordBytes is a word of shared memory, with room for the padding that spreads it over the banks.
 	PaddedWordBytes = 5
 )

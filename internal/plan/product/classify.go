@@ -1,6 +1,7 @@
 package product
 
 import (
+	"github.com/vktensor/vktensor/internal/cost"
 	"github.com/vktensor/vktensor/internal/launch"
 	"github.com/vktensor/vktensor/internal/plan/kernel"
 	"github.com/vktensor/vktensor/tensor"
@@ -8,8 +9,28 @@ import (
 
 // Classified is the problem that kernels bid for.
 type Classified struct {
-	Gemm
-	Class Class
+	Gemm     // with one axis for m, and one for n
+	Spanning Gemm
+	Class    Class
+
+	inQuads, inChunks *reading // Spanning, as Tile and Matrix see it; the latter is nil without matrices for its types
+}
+
+func classified(t *launch.Target, folded, spanning Gemm) Classified {
+	inQuads := spanning.read(cost.Tile, Loads{Run: kernel.Quad}, 1)
+	c := Classified{Gemm: folded, Spanning: spanning, Class: spanning.classify(t), inQuads: &inQuads}
+	if _, exist := t.Fragments[spanning.matrixType()]; exist {
+		inChunks := spanning.read(cost.Matrix, spanning.matrixLoads(), spanning.exitQuads())
+		c.inChunks = &inChunks
+	}
+	return c
+}
+
+// isNarrow reports whether the product may be quicker as a matrix by a few vectors than in tiles.
+func (c *Classified) isNarrow() bool {
+	const mostVectors = 32
+	_, short := c.sides()
+	return short <= mostVectors && !c.Class.isTiny()
 }
 
 // Class is a kind of shape and types, for which a profile can name a kernel.
@@ -22,6 +43,8 @@ type Class struct {
 // String returns the name that profiles hold.
 func (c Class) String() string { return c.Shape.Class(c.DType) }
 
+func (c Class) isTiny() bool { return c.Shape == kernel.TinyEven || c.Shape == kernel.TinyOdd }
+
 // isTiled reports whether both sides are wide enough for tiles to pay.
 func (c Class) isTiled() bool {
 	switch c.Shape {
@@ -33,7 +56,7 @@ func (c Class) isTiled() bool {
 
 // sides returns the longer and the shorter of m and n.
 func (g Gemm) sides() (long, short int) {
-	return max(g.m().Size, g.n().Size), min(g.m().Size, g.n().Size)
+	return max(g.rows(), g.columns()), min(g.rows(), g.columns())
 }
 
 func (g Gemm) classify(t *launch.Target) Class {
@@ -66,16 +89,15 @@ func (g Gemm) paysOnMatrices(t *launch.Target) bool {
 	const shortestSplitSide, shortestSplitSum = 256, 64
 	_, short := g.sides()
 	_, exist := t.Fragments[g.matrixType()]
-	worthSplitting := short >= shortestSplitSide && g.k().Size >= shortestSplitSum
+	worthSplitting := short >= shortestSplitSide && g.terms() >= shortestSplitSum
 	onlyEmulated := t.CPU
 	return exist && !onlyEmulated && (worthSplitting || !g.hasFactor(tensor.F32))
 }
 
 // isTiny reports whether a thread or a few can take a whole matrix, or each row of one.
 func (g Gemm) isTiny(onMatrices bool) bool {
-	const fragmentSide = 16
 	long, short := g.sides()
-	k := g.k().Size
+	k := g.terms()
 	fillsFragments := onMatrices && short >= fragmentSide
 	tinyMatrices := long <= kernel.TinySide && k <= kernel.TinySide && !fillsFragments
 	tinyRows := short <= kernel.TinyRow && k <= kernel.TinyRow
@@ -103,9 +125,9 @@ func (g Gemm) isVector(onMatrices, alongK bool) bool {
 
 // isShallow reports whether the sum is so short that storing aligned rows of the output is most of the work.
 func (g Gemm) isShallow() bool {
-	const shortestSide, storedTogether = 96, 8
+	const shortestSide, storedTogether, longestRowBytes = 96, 8, 256
 	_, short := g.sides()
-	return short >= shortestSide && g.n().Size%storedTogether == 0 && g.fitsSweep()
+	return short >= shortestSide && g.n().Size%storedTogether == 0 && g.terms()*g.matrixType().Size() <= longestRowBytes
 }
 
 func (g Gemm) tiledShape(t *launch.Target) kernel.Shape {
@@ -117,7 +139,7 @@ func (g Gemm) tiledShape(t *launch.Target) kernel.Shape {
 	)
 	long, short := g.sides()
 	switch {
-	case short <= few && g.m().Size == short:
+	case short <= few && g.rows() == short:
 		return kernel.FewRows
 	case short <= few:
 		return kernel.FewColumns

@@ -46,13 +46,15 @@ func (k Direct) Setup(t *launch.Target, g Classified) (Setup, bool) {
 	if g.m().Size <= fewRows && g.batches() >= manyMatrices {
 		rows = k.Rows.Or(1) // neighbouring threads then store neighbouring rows
 	}
-	return k.eachThread(t, g.Gemm, rows, quads), true
+	s, _ := k.eachThread(t, g.Gemm, rows, quads)
+	return s, true
 }
 
-// eachThread returns the setup in which every thread has a tile of its own.
-func (r Registers) eachThread(t *launch.Target, g Gemm, rows, quads int) Setup {
+// eachThread returns the setup in which every thread has a tile of its own, and that tile.
+func (r Registers) eachThread(t *launch.Target, g Gemm, rows, quads int) (Setup, launch.Sides) {
 	c := r.constants(g, kernel.Threads(t, r.Threads), rows, quads)
-	return g.tiled(c, launch.Sides{M: c.TM, N: kernel.Quad * quads}, c.Threads, r.Hints)
+	tile := launch.Sides{M: c.TM, N: kernel.Quad * quads}
+	return g.tiled(c, tile, c.Threads, r.Hints), tile
 }
 
 func (r Registers) constants(g Gemm, threads, mostRows, quads int) shaders.GemmDirect {
@@ -69,6 +71,6 @@ func (r Registers) constants(g Gemm, threads, mostRows, quads int) shaders.GemmD
 		Unroll:           r.Unroll,
 		AVector:          r.Unroll%kernel.Quad == 0 && g.Aligned(A, g.kAxis(), kernel.Quad),
 		AccessB:          kernel.Loads(g.Space, B, g.nAxis(), kernel.Quad*quads),
-		Rank:             len(g.batch()),
+		Rank:             len(g.table()),
 	}
 }

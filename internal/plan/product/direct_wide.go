@@ -3,6 +3,7 @@ package product
 import (
 	"cmp"
 
+	"github.com/vktensor/vktensor/internal/cost"
 	"github.com/vktensor/vktensor/internal/launch"
 	"github.com/vktensor/vktensor/internal/plan/kernel"
 	"github.com/vktensor/vktensor/shaders"
@@ -26,8 +27,11 @@ func (k DirectWide) Info() launch.Info {
 }
 
 // Bid implements Kernel.
-func (DirectWide) Bid(_ *launch.Target, g Classified) kernel.Bid {
-	return kernel.Specialist.If(g.Class.Shape == kernel.VectorAcross)
+func (k DirectWide) Bid(t *launch.Target, g Classified) kernel.Bid {
+	if t.CPU {
+		return kernel.Specialist.If(g.Class.Shape == kernel.VectorAcross)
+	}
+	return narrowBid(t, k, g)
 }
 
 // Setup implements Kernel.
@@ -38,5 +42,9 @@ func (k DirectWide) Setup(t *launch.Target, problem Classified) (Setup, bool) {
 	if quads > mostQuads {
 		return Setup{}, false
 	}
-	return k.eachThread(t, g, min(k.Rows.Value, mostQuads/quads), quads), true
+	s, tile := k.eachThread(t, g, min(k.Rows.Value, mostQuads/quads), quads)
+	if problem.isNarrow() && !g.alongK(B) {
+		s.Work.demand = g.inItems(k.Name, cost.Direct, s, tile, tile.N, k.Unroll)
+	}
+	return s, true
 }

@@ -17,8 +17,9 @@ func dispatch(b *steps.Builder, c *choice) error {
 	m, n, k := g.m(), g.n(), g.k()
 	d.BindFirst(g.Space, space.MaxOperands)
 	push := &shaders.ProductPush{
-		Items: uint32(w.items), M: int32(w.rows), N: int32(n.Size), K: int32(k.Size), Rank: int32(len(w.axes)),
-		TilesM: uint32(w.tiles.M), TilesMReciprocal: space.Reciprocal(w.tiles.M),
+		Items: uint32(w.items), M: int32(w.rows), N: int32(g.columns()), K: int32(g.terms()), Rank: int32(len(w.axes)),
+		Repeats: int32(w.demand.Tiles),
+		TilesM:  uint32(w.tiles.M), TilesMReciprocal: space.Reciprocal(w.tiles.M),
 		TilesN: uint32(w.tiles.N), TilesNReciprocal: space.Reciprocal(w.tiles.N),
 		OutAt: d.At[Out], OutM: int32(m.Strides[Out]), OutN: int32(n.Strides[Out]),
 		AAt: d.At[A], AM: int32(m.Strides[A]), AK: int32(k.Strides[A]),
@@ -35,6 +36,15 @@ func dispatch(b *steps.Builder, c *choice) error {
 		spill.RowScaleM, spill.RowScaleN = int32(m.Strides[AScale]), int32(n.Strides[AScale])
 		spill.ColumnScaleM, spill.ColumnScaleN = int32(m.Strides[BScale]), int32(n.Strides[BScale])
 	}
-	d.Table(w.axes, epilogue.Operands(g.Space), push.Axes[:])
+	if g.hasSpans() {
+		spill := d.Spill()
+		spill.RowsEnd = int32(g.sumRank() + len(g.axes(ofRows)))
+		spill.ColumnsEnd = spill.RowsEnd + int32(len(g.axes(ofColumns)))
+	}
+	if !g.spans {
+		d.Table(w.axes, epilogue.Operands(g.Space), push.Axes[:])
+	} else if len(w.axes) > 0 {
+		space.WideTable(w.axes, d.Spill().Axes[:])
+	}
 	return d.Add(shaders.Words(push), g)
 }

@@ -1,6 +1,7 @@
 package product
 
 import (
+	"github.com/vktensor/vktensor/internal/cost"
 	"github.com/vktensor/vktensor/internal/launch"
 	"github.com/vktensor/vktensor/internal/plan/kernel"
 	"github.com/vktensor/vktensor/shaders"
@@ -20,8 +21,11 @@ type Dot struct {
 func (k Dot) Info() launch.Info { return launch.Info{Name: k.Name, Shader: shaders.GemmDot{}} }
 
 // Bid implements Kernel.
-func (Dot) Bid(_ *launch.Target, g Classified) kernel.Bid {
-	return kernel.Specialist.If(g.Class.Shape == kernel.VectorAlong)
+func (k Dot) Bid(t *launch.Target, g Classified) kernel.Bid {
+	if t.CPU {
+		return kernel.Specialist.If(g.Class.Shape == kernel.VectorAlong)
+	}
+	return narrowBid(t, k, g)
 }
 
 // Setup implements Kernel.
@@ -41,8 +45,13 @@ func (k Dot) Setup(t *launch.Target, problem Classified) (Setup, bool) {
 		Columns:          min(g.n().Size, mostColumns),
 		AccessA:          kernel.Loads(g.Space, A, g.kAxis(), run),
 		AccessB:          kernel.Loads(g.Space, B, g.kAxis(), run),
-		Rank:             len(g.batch()),
+		Rank:             len(g.table()),
 	}
 	c.AccessOut = shaders.Strided // its runs lie along k
-	return g.tiled(c, launch.Sides{M: c.Rows, N: c.Columns}, c.Threads/c.Lanes, lines.Hints), true
+	tile := launch.Sides{M: c.Rows, N: c.Columns}
+	s := g.tiled(c, tile, c.Threads/c.Lanes, lines.Hints)
+	if problem.isNarrow() && g.alongK(A) {
+		s.Work.demand = g.inItems(k.Name, cost.Dot, s, tile, run, run*c.Lanes)
+	}
+	return s, true
 }

@@ -4,26 +4,83 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/vktensor/vktensor/internal/plan/reduction"
 	"github.com/vktensor/vktensor/internal/space"
 	"github.com/vktensor/vktensor/tensor"
 )
 
-// Gemm is a Product whose axes are any batch axes, then m, n and k. B does not vary along m, nor A along n.
+// Gemm is a Product whose last axes are m, n and k. B does not vary along m, nor A along n.
+// Each of the others is a further axis of the sum, of the rows or of the columns, or else of the batch.
 type Gemm struct {
 	Product
 	space.Space
 	integer bool // the sums are
+	spans   bool // rows and columns take every axis along which only their factor varies
 }
 
-func (g Gemm) mAxis() int          { return len(g.Axes) - 3 }
-func (g Gemm) nAxis() int          { return len(g.Axes) - 2 }
-func (g Gemm) kAxis() int          { return len(g.Axes) - 1 }
-func (g Gemm) m() space.Axis       { return g.Axes[g.mAxis()] }
-func (g Gemm) n() space.Axis       { return g.Axes[g.nAxis()] }
-func (g Gemm) k() space.Axis       { return g.Axes[g.kAxis()] }
-func (g Gemm) batch() []space.Axis { return g.Axes[:g.mAxis()] }
-func (g Gemm) batches() int        { return space.Space{Axes: g.batch()}.Count() }
+// role is what an axis counts.
+type role uint8
+
+const (
+	ofBatch role = iota
+	ofRows
+	ofColumns
+	ofSum
+)
+
+// ownRole returns that of the rows for A, and of the columns for B.
+func ownRole(factor int) role {
+	if factor == A {
+		return ofRows
+	}
+	return ofColumns
+}
+
+func (g Gemm) mAxis() int    { return len(g.Axes) - 3 }
+func (g Gemm) nAxis() int    { return len(g.Axes) - 2 }
+func (g Gemm) kAxis() int    { return len(g.Axes) - 1 }
+func (g Gemm) m() space.Axis { return g.Axes[g.mAxis()] }
+func (g Gemm) n() space.Axis { return g.Axes[g.nAxis()] }
+func (g Gemm) k() space.Axis { return g.Axes[g.kAxis()] }
+
+func (g Gemm) roleOf(axis int) role {
+	switch a := &g.Axes[axis]; {
+	case a.Inner:
+		return ofSum
+	case axis == g.nAxis():
+		return ofColumns
+	case axis == g.mAxis(), g.spans && a.Strides[B] == 0:
+		return ofRows
+	case g.spans && a.Strides[A] == 0:
+		return ofColumns
+	}
+	return ofBatch
+}
+
+// axes returns those with a role, outermost first.
+func (g Gemm) axes(r role) (found []space.Axis) {
+	for axis, a := range g.Axes {
+		if g.roleOf(axis) == r {
+			found = append(found, a)
+		}
+	}
+	return found
+}
+
+// count returns the product of their sizes.
+func (g Gemm) count(r role) int {
+	count := 1
+	for axis := range g.Axes {
+		if g.roleOf(axis) == r {
+			count = space.Times(count, g.Axes[axis].Size)
+		}
+	}
+	return count
+}
+
+func (g Gemm) rows() int    { return g.count(ofRows) }
+func (g Gemm) columns() int { return g.count(ofColumns) }
+func (g Gemm) terms() int   { return g.count(ofSum) }
+func (g Gemm) batches() int { return g.count(ofBatch) }
 
 func (g Gemm) dtype(operand int) tensor.DType { return g.Operands[operand].DType }
 
@@ -40,24 +97,8 @@ func (g Gemm) ownAxis(factor int) int {
 
 func (g Gemm) cost() int {
 	// A skinny product is bound by memory, and each of its terms costs more.
-	term := 1 + space.ElementCost/min(g.m().Size, g.n().Size)
-	return space.Times(g.Free().Count(), space.Times(g.k().Size, term)+space.ElementCost)
-}
-
-// fold picks m and n. Simplify has already merged into one axis the batch axes and
-// rows along which only A varies, so a shared B is read for one large matrix; likewise for B.
-func fold(p Product, sums reduction.Operator, s space.Space) Gemm {
-	s = s.WithInner()
-	k, batch := s.Last(), s.Free()
-	m, batch := batch.TakeBest(A, func(a space.Axis) bool { return a.Strides[B] == 0 })
-	n, batch := batch.TakeBest(B, func(a space.Axis) bool { return a.Strides[A] == 0 })
-	s.Axes = append(batch.Axes, m, n, k)
-	g := Gemm{Product: p, Space: s, integer: sums != reduction.RealSum}
-	// Kernels store along n.
-	if outputLiesAlongM := m.Size > 1 && m.Strides[Out] < n.Strides[Out]; outputLiesAlongM || n.Size == 1 {
-		return g.transposed()
-	}
-	return g
+	term := 1 + space.ElementCost/min(g.rows(), g.columns())
+	return space.Times(g.Free().Count(), space.Times(g.terms(), term)+space.ElementCost)
 }
 
 // transposed returns the same product as Bᵀ Aᵀ.
@@ -75,20 +116,6 @@ func (g Gemm) tall() Gemm {
 	}
 	return g
 }
-
-// alongK reports whether a factor's elements lie closer along k than across it.
-func (g Gemm) alongK(factor int) bool { return g.k().Closer(factor, g.Axes[g.ownAxis(factor)]) }
-
-// fastAxis returns k or the factor's own axis, whichever its elements lie closer along.
-func (g Gemm) fastAxis(factor int) int {
-	if g.alongK(factor) {
-		return g.kAxis()
-	}
-	return g.ownAxis(factor)
-}
-
-// inRuns reports whether a factor can be loaded in aligned runs of this length.
-func (g Gemm) inRuns(factor, run int) bool { return g.Aligned(factor, g.fastAxis(factor), run) }
 
 // matrixType returns the type in which cooperative matrices would take both factors, or 0.
 func (g Gemm) matrixType() tensor.DType {
@@ -112,5 +139,5 @@ func (g Gemm) matrixType() tensor.DType {
 
 // String gives the sizes and the axes.
 func (g Gemm) String() string {
-	return fmt.Sprintf("m=%d n=%d k=%d, %v", g.m().Size, g.n().Size, g.k().Size, g.Space)
+	return fmt.Sprintf("m=%d n=%d k=%d, %v", g.rows(), g.columns(), g.terms(), g.Space)
 }

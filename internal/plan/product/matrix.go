@@ -1,23 +1,37 @@
 package product
 
 import (
+	"github.com/vktensor/vktensor/internal/cost"
 	"github.com/vktensor/vktensor/internal/launch"
+	"github.com/vktensor/vktensor/internal/plan/epilogue"
 	"github.com/vktensor/vktensor/internal/plan/kernel"
 	"github.com/vktensor/vktensor/internal/space"
 	"github.com/vktensor/vktensor/shaders"
+	"github.com/vktensor/vktensor/tensor"
 )
 
 func init() {
 	type sides = launch.Sides
+	resident := func(groups int) kernel.Hints { return kernel.Hints{Resident: groups, ShortestPart: shortestTilePart} }
 	for _, k := range []Matrix{
-		{Name: "matrix-128x256", Block: sides{M: 128, N: 256}, Depth: 32, Subgroup: sides{M: 64, N: 64}, Hints: kernel.Hints{Resident: 1}, Speed: 100},
-		{Name: "matrix-128x128", Block: sides{M: 128, N: 128}, Depth: 32, Subgroup: sides{M: 64, N: 32}, Hints: kernel.Hints{Resident: 2}, Speed: 98},
-		{Name: "matrix-64x64", Block: sides{M: 64, N: 64}, Depth: 32, Subgroup: sides{M: 32, N: 32}, Hints: kernel.Hints{Resident: 4}, Speed: 60},
-		{Name: "matrix-32x32", Block: sides{M: 32, N: 32}, Depth: 32, Subgroup: sides{M: 16, N: 16}, Hints: kernel.Hints{Resident: 8}, Speed: 32},
-		{Name: "matrix-16x64", Block: sides{M: 16, N: 64}, Depth: 64, Subgroup: sides{M: 16, N: 16}, Hints: kernel.Hints{Resident: 5}, Speed: 30},
-		{Name: "matrix-64x16", Block: sides{M: 64, N: 16}, Depth: 64, Subgroup: sides{M: 16, N: 16}, Hints: kernel.Hints{Resident: 5}, Speed: 30},
+		{Name: "matrix-160x192", Block: sides{M: 160, N: 192}, Depth: 64, Subgroup: sides{M: 80, N: 48}, Defer: true, Hints: resident(1)},
+		{Name: "matrix-128x192", Block: sides{M: 128, N: 192}, Depth: 64, Subgroup: sides{M: 64, N: 48}, Defer: true, Hints: resident(1)},
+		{Name: "matrix-96x256", Block: sides{M: 96, N: 256}, Depth: 64, Subgroup: sides{M: 48, N: 64}, Defer: true, Hints: resident(1)},
+		{Name: "matrix-160x128", Block: sides{M: 160, N: 128}, Depth: 32, Subgroup: sides{M: 80, N: 64}, Defer: true, Hints: resident(2)},
+		{Name: "matrix-long", Block: sides{M: 128, N: 128}, Depth: 32, Subgroup: sides{M: 64, N: 64}, Defer: true, Hints: resident(2)},
+		{Name: "matrix-128x128", Block: sides{M: 128, N: 128}, Depth: 32, Subgroup: sides{M: 64, N: 32}, Hints: resident(2)},
+		{Name: "matrix-strip", Block: sides{M: 128, N: 128}, Depth: 32, Subgroup: sides{M: 32, N: 64}, Tiles: 4, Hints: resident(2)},
+		{Name: "matrix-96x96", Block: sides{M: 96, N: 96}, Depth: 32, Subgroup: sides{M: 48, N: 48}, Hints: resident(3)},
+		{Name: "matrix-128x64", Block: sides{M: 128, N: 64}, Depth: 32, Subgroup: sides{M: 32, N: 64}, Defer: true, Hints: resident(3)},
+		{Name: "matrix-64x64", Block: sides{M: 64, N: 64}, Depth: 32, Subgroup: sides{M: 32, N: 32}, Hints: resident(5)},
+		{Name: "matrix-32x128", Block: sides{M: 32, N: 128}, Depth: 64, Subgroup: sides{M: 32, N: 32}, Hints: resident(3)},
+		{Name: "matrix-128x32", Block: sides{M: 128, N: 32}, Depth: 64, Subgroup: sides{M: 32, N: 32}, Hints: resident(3)},
+		{Name: "matrix-32x32", Block: sides{M: 32, N: 32}, Depth: 32, Subgroup: sides{M: 16, N: 16}, Hints: resident(9)},
+		{Name: "matrix-brief", Block: sides{M: 32, N: 32}, Depth: 128, Subgroup: sides{M: 16, N: 16}, Brief: true, Hints: resident(4)},
+		{Name: "matrix-16x64", Block: sides{M: 16, N: 64}, Depth: 64, Subgroup: sides{M: 16, N: 16}, Hints: resident(7)},
+		{Name: "matrix-64x16", Block: sides{M: 64, N: 16}, Depth: 64, Subgroup: sides{M: 16, N: 16}, Hints: resident(7)},
 	} {
-		k.Band, k.ShortestPart = usualBand, shortestTilePart
+		k.Tiles, k.Band, k.Speed = max(k.Tiles, 1), usualBand, asFitted
 		kernels.Add(k)
 	}
 }
@@ -29,31 +43,77 @@ type Matrix struct {
 	Depth    int          `sweep:"BK"`    // steps of k in shared memory, for 16 bits; 8 bits take the same bytes
 	Subgroup launch.Sides `sweep:"WM,WN"` // a subgroup's tile
 	Band     int          `sweep:"BAND"`
+	Defer    bool         `sweep:"DEFER"`
+	Tiles    int          `sweep:"tiles"` // the most that a workgroup takes, along n
+	Speed    int          `sweep:"speed"`
+	Brief    bool         // it takes every brief product
 	kernel.Hints
-	Speed int `sweep:"speed"` // on whole tiles, as a percentage of the family's best
 }
+
+// fragmentSide divides every tile's sides and depth. It is a chunk of the narrowest type.
+const fragmentSide = 16
 
 // Info implements Kernel.
 func (k Matrix) Info() launch.Info {
-	return launch.Info{Name: k.Name, Shader: shaders.GemmMatrix{}, Needs: launch.Matrices, Suits: launch.GPUs, Tile: k.Block}
+	return launch.Info{Name: k.Name, Replaces: replaced[k.Name], Shader: shaders.GemmMatrix{}, Needs: launch.Matrices, Suits: launch.GPUs, Tile: k.Block}
 }
 
 // Bid implements Kernel.
 func (k Matrix) Bid(t *launch.Target, g Classified) kernel.Bid {
-	if !g.Class.OnMatrices || !g.Class.isTiled() {
+	// A strip loads its next tile while it stores the last, which pays only where stores are most of the work.
+	if !g.Class.OnMatrices || k.Tiles > 1 && (g.Class.Shape != kernel.Shallow || g.inChunks.Tabulates) {
 		return kernel.Bid{}
 	}
-	return kernel.Bid{Rank: kernel.Accelerated, Time: g.tileTime(t, k.Block, k.Hints, k.Speed)}
+	return tileBid(t, &g, k.demand(g.inChunks), k.Speed, k.Brief)
+}
+
+func (k Matrix) demand(r *reading) cost.Demand {
+	const halfBytes = 2
+	perHalf := halfBytes / r.Factors[0].Size
+	depth := k.Depth * perHalf
+	if shallowest := fragmentSide * perHalf; r.Terms <= shallowest && !k.Brief {
+		depth = min(depth, shallowest)
+	}
+	return r.inTiles(k.Name, k.Block, depth, k.Tiles, k.Hints)
 }
 
 // Setup implements Kernel.
-func (k Matrix) Setup(t *launch.Target, g Classified) (Setup, bool) {
-	const halfBytes = 2
-	f, ok := g.fragments(t, k.Block, k.Subgroup)
-	if !ok {
+func (k Matrix) Setup(t *launch.Target, problem Classified) (Setup, bool) {
+	g, r := problem.Spanning, problem.inChunks
+	if r == nil {
 		return Setup{}, false
 	}
-	c := shaders.GemmMatrix{ProductConstants: f.product, LanesConstants: kernel.Lanes(t), MatrixConstants: f.matrix}
-	c.BK, c.Band = k.Depth*halfBytes/f.loads.DType.Size(), k.Band
-	return f.complete(g.tiled(c, k.Block, 1, k.Hints)), space.Divides(c.FK, c.BK)
+	loads, demand := g.matrixLoads(), k.demand(r)
+	fragment := t.Fragments[loads.DType]
+	fits := dividesSides(launch.Sides{M: fragment.M, N: fragment.N}, k.Subgroup) && dividesSides(k.Subgroup, k.Block) &&
+		dividesSides(launch.Sides{M: fragmentSide, N: fragmentSide}, k.Block) && space.Divides(max(fragment.K, loads.Run), demand.Depth)
+	if !fits {
+		return Setup{}, false
+	}
+	subgroups := k.Block.M / k.Subgroup.M * (k.Block.N / k.Subgroup.N)
+	c := shaders.GemmMatrix{ProductConstants: g.constants(subgroups*t.Subgroup, g.exitQuads()), LanesConstants: kernel.Lanes(t)}
+	onlyAlpha := epilogue.Operands(g.Space) == C && !g.epilogue.Finish.Activates()
+	c.FM, c.FN, c.FK, c.RowsTogether = fragment.M, fragment.N, fragment.K, rowsTogether
+	c.MatrixTileConstants = shaders.MatrixTileConstants{
+		BM: k.Block.M, BN: k.Block.N, BK: demand.Depth,
+		WM: k.Subgroup.M, WN: k.Subgroup.N,
+		Band: k.Band, MostTiles: k.Tiles, Defer: k.Defer,
+		AAlongK: r.lies[0].alongK, AccessA: r.lies[0].access,
+		BAlongK: r.lies[1].alongK, AccessB: r.lies[1].access,
+		HalfExit: loads.DType == tensor.F16 && g.dtype(Out) == tensor.F16 && c.AccessOut == shaders.Aligned && onlyAlpha,
+	}
+	s := g.tiled(c, launch.Sides{M: k.Block.M, N: demand.Tiles * k.Block.N}, 1, k.Hints)
+	s.Matrices, s.Work.Loads, s.Work.demand = loads.DType, loads, demand
+	return s, true
+}
+
+func (g Gemm) matrixLoads() Loads {
+	dtype := g.matrixType()
+	return Loads{Run: kernel.ChunkBytes / dtype.Size(), DType: dtype}
+}
+
+// exitQuads returns those in a run that gemm_matrix.comp stores.
+func (g Gemm) exitQuads() int {
+	const most = 2
+	return min(kernel.QuadsInChunk(g.Operands[Out]), most)
 }

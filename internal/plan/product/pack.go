@@ -3,6 +3,7 @@ package product
 import (
 	"slices"
 
+	"github.com/vktensor/vktensor/internal/cost"
 	"github.com/vktensor/vktensor/internal/function"
 	"github.com/vktensor/vktensor/internal/launch"
 	"github.com/vktensor/vktensor/internal/plan/elementwise"
@@ -11,66 +12,46 @@ import (
 	"github.com/vktensor/vktensor/tensor"
 )
 
-// packing is the form in which a factor is copied to aligned scratch memory before a product.
+// packing is the form in which a factor can be copied to aligned scratch memory before a product.
 type packing struct {
-	wanted  bool
 	factor  int
 	dtype   tensor.DType
-	alongK  bool
-	inParts bool // the bf16 parts of each f32, side by side along k
+	inParts bool         // the bf16 parts of each f32, side by side along k
+	choices cost.Choices // without NoCopy if the kernel cannot read the factor as it is
+	copy    cost.Copy    // the one chosen
 }
 
-// packing decides whether to copy a factor: if the kernel cannot read it as it is, or would read it slowly many times.
-func (pl planner) packing(c *choice, factor int) packing {
-	g, loads := c.Work.Gemm, c.Work.Loads
-	if loads == (Loads{}) {
-		return packing{}
-	}
-	form := packing{factor: factor, dtype: g.dtype(factor)}
-	form.wanted, form.alongK = g.worthPacking(factor, loads)
-	if forced := c.Force.Packing; forced != launch.PackIfItPays {
-		form.wanted, form.alongK = forced != launch.PackIfNeeded, forced == launch.PackAlongK
-	}
-	if isOneLine := g.Axes[g.ownAxis(factor)].Size == 1 || g.k().Size == 1; isOneLine { // it can lie only one way
-		form.alongK = g.alongK(factor)
-	}
-	if pl.packed {
-		form.wanted = false
-	}
-	if loads.DType == 0 {
-		return form
-	}
-
-	form.inParts = g.hasFactor(tensor.F32)
+func (g Gemm) packing(factor int, loads Loads) packing {
+	form := packing{factor: factor, dtype: g.dtype(factor), inParts: loads.DType != 0 && g.hasFactor(tensor.F32)}
 	if loads.DType.IsFloat() { // the kernel turns u8 into i8 by itself
 		form.dtype = loads.DType
 	}
-	fast := g.Axes[g.fastAxis(factor)]
-	hasGaps := fast.Size > 1 && fast.Strides[factor] != 1
-	form.wanted = form.wanted || form.inParts || form.dtype != g.dtype(factor) || hasGaps
+	isOneLine, alongK := g.count(ownRole(factor)) == 1 || g.terms() == 1, g.alongK(factor) // one line can lie only one way
+	form.choices = cost.Choices{
+		cost.NoCopy:     !form.inParts && form.dtype == g.dtype(factor),
+		cost.CopyAlong:  !isOneLine || alongK,
+		cost.CopyAcross: !isOneLine && loads.DType != tensor.I8 || isOneLine && !alongK,
+	}
 	return form
 }
 
-// worthPacking reports whether a copy would cost less than it saves, and which way a copy should lie.
-func (g Gemm) worthPacking(factor int, loads Loads) (pays, alongK bool) {
-	const (
-		usesToPay        = 512 // of each element
-		usesToPayTurning = 8 * usesToPay
-		leastElements    = 1 << 16
-		// From these sizes, a slab's lines across k are whole cache lines: a fifth faster on tensor cores.
-		longLine, longSum = 128, 1024
-	)
-	own, uses, k := g.Axes[g.ownAxis(factor)].Size, g.Axes[g.ownAxis(other(factor))].Size, g.k().Size
-	reused := uses >= usesToPay && own*k >= leastElements
-	misaligned := !g.inRuns(factor, loads.Run)
-	switch {
-	case loads.DType == tensor.I8: // hardware transposes fragments only of 16-bit types
-		return reused && (misaligned || !g.alongK(factor)), true
-	case reused && own >= longLine && k >= longSum:
-		worthTurning := g.alongK(factor) && loads.DType != 0 && uses >= usesToPayTurning
-		return misaligned || worthTurning, false
+// allowedCopies returns the copies that may be made of the chosen kernel's i-th factor.
+func (pl planner) allowedCopies(c *choice, i int) cost.Choices {
+	if c.Work.Loads == (Loads{}) {
+		return cost.Only(cost.NoCopy)
 	}
-	return reused && misaligned, g.alongK(factor)
+	choices := c.Work.Gemm.packing(factors[i], c.Work.Loads).choices
+	switch forced := c.Force.Packing; {
+	case pl.packed || forced == launch.PackIfNeeded:
+		return cost.Only(choices.First())
+	case forced == launch.PackAlongK && choices[cost.CopyAlong]:
+		return cost.Only(cost.CopyAlong)
+	case forced == launch.PackAcrossK && choices[cost.CopyAcross]:
+		return cost.Only(cost.CopyAcross)
+	case forced != launch.PackIfItPays:
+		choices[cost.NoCopy] = false
+	}
+	return choices
 }
 
 // parts returns the functions whose results stand side by side in the copy.
@@ -87,11 +68,12 @@ func (form packing) parts() []function.ID {
 	return []function.ID{function.FiniteHighPart, function.LowPart, function.HighPart}
 }
 
-// packAndPlan copies the factors that are wanted, and plans the product of the copies.
-func (pl planner) packAndPlan(g Gemm, a, b packing) error {
+// packAndPlan makes the copies, and plans their product.
+func (pl planner) packAndPlan(g Gemm, loads Loads, copies [2]cost.Copy) error {
 	p, s := g.Product, g.Space
-	for _, form := range []packing{a, b} {
-		if !form.wanted {
+	for i, factor := range factors {
+		form := g.packing(factor, loads)
+		if form.copy = copies[i]; form.copy == cost.NoCopy {
 			continue
 		}
 		packed := pl.layOut(g, form)
@@ -104,7 +86,7 @@ func (pl planner) packAndPlan(g Gemm, a, b packing) error {
 			*p.zero(form.factor) = scalar.Zero
 		}
 	}
-	s.Axes[g.kAxis()].Size *= len(a.parts())
+	s.Axes[g.kAxis()].Size *= len(g.packing(A, loads).parts())
 	pl.packed = true
 	return pl.plan(p, s)
 }
@@ -112,23 +94,22 @@ func (pl planner) packAndPlan(g Gemm, a, b packing) error {
 // layOut returns g's space with room for a factor's copy in its place. Its broadcast batch axes are not expanded.
 func (pl planner) layOut(g Gemm, form packing) space.Space {
 	const lineBytes = 64 // at whose multiples each line starts
-	innermostFirst := []int{g.ownAxis(form.factor), g.kAxis()}
-	if form.alongK {
-		slices.Reverse(innermostFirst)
-	}
-	for axis, a := range slices.Backward(g.batch()) {
-		if a.Strides[form.factor] != 0 {
-			innermostFirst = append(innermostFirst, axis)
-		}
+	innermostFirst := []role{ownRole(form.factor), ofSum, ofBatch}
+	if form.copy == cost.CopyAlong {
+		slices.Reverse(innermostFirst[:2])
 	}
 	packed, stride := g.Without(form.factor), 1
-	for _, axis := range innermostFirst {
-		packed.Axes[axis].Strides[form.factor] = stride
-		stride *= packed.Axes[axis].Size
-		if axis == g.kAxis() {
+	for _, r := range innermostFirst {
+		for axis, a := range slices.Backward(g.Axes) {
+			if g.roleOf(axis) == r && (r != ofBatch || a.Strides[form.factor] != 0) {
+				packed.Axes[axis].Strides[form.factor] = stride
+				stride *= a.Size
+			}
+		}
+		if r == ofSum {
 			stride *= len(form.parts())
 		}
-		if axis == innermostFirst[0] {
+		if r == innermostFirst[0] {
 			stride = space.RoundUp(stride, lineBytes/form.dtype.Size())
 		}
 	}

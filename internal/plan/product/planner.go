@@ -3,6 +3,7 @@ package product
 import (
 	"slices"
 
+	"github.com/vktensor/vktensor/internal/cost"
 	"github.com/vktensor/vktensor/internal/plan/elementwise"
 	"github.com/vktensor/vktensor/internal/plan/kernel"
 	"github.com/vktensor/vktensor/internal/plan/reduction"
@@ -15,33 +16,55 @@ type planner struct {
 	*steps.Builder
 	sums   reduction.Operator
 	kernel Kernel // chosen before the factors were packed or the sum was split, or nil
-	packed bool
-	parted bool
+	packed bool   // the copies that pay have been made
+	parted bool   // and so have the parts
 }
 
 func (pl planner) plan(p Product, s space.Space) error {
 	defer pl.GiveBack(pl.Mark())
 	s = s.WithInner()
 	pl.sums = reduction.Narrowed(pl.sums, s.Inner().Count(), p.largestTerm(s))
-	if len(s.Inner().Axes) > 1 {
-		return pl.joinInnerAxes(p, s)
+	if inner := s.Inner(); len(inner.Axes) > 1 {
+		if axis, factor := loneAxis(s); axis != space.None {
+			summed, err := reduction.OneAxis(pl.Builder, pl.sums, s, factor, axis)
+			if err != nil {
+				return err
+			}
+			return pl.plan(p, summed)
+		}
+		if pl.sums == reduction.WideSum || p.fast || inner.Count() > pl.Target.Limits.Loop {
+			return pl.joinInnerAxes(p, s)
+		}
 	}
-	if err := pl.Afford(fold(p, pl.sums, s).cost()); err != nil {
+	if err := pl.Afford(span(p, pl.sums, s).cost()); err != nil {
 		return err
 	}
 	if terms := reduction.TermsInI32(p.largestTerm(s)); pl.sums == reduction.WideSum && terms > 0 {
 		return pl.inParts(p, s, space.FloorPow2(terms))
 	}
 	return kernel.Splitter[Classified, Tiling]{
-		Choose: func(piece space.Space) (*choice, error) { return pl.choose(fold(p, pl.sums, piece)) },
+		Choose: func(piece space.Space) (*choice, error) { return pl.choose(p, piece) },
 		Load:   load,
 		Visit:  pl.run,
-		Inner:  func(piece space.Space) error { return pl.inParts(p, piece, piece.LongestInner(&pl.Target.Limits)) },
+		Inner: func(piece space.Space) error {
+			if len(piece.Inner().Axes) > 1 {
+				return pl.joinInnerAxes(p, piece)
+			}
+			return pl.inParts(p, piece, piece.LongestInner(&pl.Target.Limits))
+		},
 	}.Split(s, &pl.Target.Limits)
 }
 
-func (pl planner) choose(g Gemm) (*choice, error) {
-	problem := Classified{g, g.classify(pl.Target)}
+func (pl planner) choose(p Product, s space.Space) (*choice, error) {
+	problem := classified(pl.Target, fold(p, pl.sums, s), span(p, pl.sums, s))
+	c, err := pl.chooseFor(problem)
+	if c != nil {
+		c.Work.class = problem.Class
+	}
+	return c, err
+}
+
+func (pl planner) chooseFor(problem Classified) (*choice, error) {
 	if pl.sums == reduction.WideSum {
 		return kernel.Try(pl.Builder, wideKernel, problem)
 	}
@@ -55,23 +78,42 @@ func (pl planner) choose(g Gemm) (*choice, error) {
 func (pl planner) run(c *choice) error {
 	defer pl.GiveBack(pl.Mark())
 	g := c.Work.Gemm
-	pl.Name(g.classify(pl.Target).String(), c.Name())
+	pl.Name(c.Work.class.String(), c.Name())
 	if pl.sums != reduction.WideSum {
 		pl.kernel = c.Kernel
 	}
-	if a, b := pl.packing(c, A), pl.packing(c, B); a.wanted || b.wanted {
-		return pl.packAndPlan(g, a, b)
-	}
-	terms := g.k().Size
-	if length := c.Work.Hints.PartLength(pl.Target, c.Groups, terms, c.Force); length < terms && !pl.parted {
+	strategy := pl.strategy(c)
+	switch length := kernel.PartLength(g.terms(), strategy.Parts); {
+	case strategy.Copies != [2]cost.Copy{}:
+		return pl.packAndPlan(g, c.Work.Loads, strategy.Copies)
+	case length < g.terms() && strategy.Head > 0:
+		return pl.headAndTail(g, strategy.Head*c.Kernel.Info().Tile.M, length)
+	case length < g.terms():
+		pl.packed = true
 		return pl.inParts(g.Product, g.Space, length)
 	}
 	return dispatch(pl.Builder, c)
 }
 
+// headAndTail plans the first rows with whole sums, and the rest with parts of the given length, to fill the last wave of workgroups.
+func (pl planner) headAndTail(g Gemm, rows, length int) error {
+	pl.packed = true
+	whole := pl
+	whole.parted = true
+	if err := whole.plan(g.Product, g.Cut(g.mAxis(), 0, rows)); err != nil {
+		return err
+	}
+	return pl.inParts(g.Product, g.Cut(g.mAxis(), rows, g.m().Size-rows), length)
+}
+
 // inParts cuts the sum into parts of the given length, and then adds them up.
 func (pl planner) inParts(p Product, s space.Space, length int) error {
-	bare := reduction.Bare(reduction.Narrowed(pl.sums, length, p.largestTerm(s)))
+	s = s.WithInner()
+	outermost, s := s.Take(len(s.Free().Axes))
+	stepTerms := s.Inner().Count()
+	s.Axes = append(s.Axes, outermost)
+	length = max(length/stepTerms, 1)
+	bare := reduction.Bare(reduction.Narrowed(pl.sums, length*stepTerms, p.largestTerm(s)))
 	part, parts := p, pl
 	part.epilogue = bare.Epilogue
 	// Parts that are cut only to fit in i32 may still be too few to fill the device.
@@ -85,21 +127,21 @@ func (pl planner) inParts(p Product, s space.Space, length int) error {
 	})
 }
 
-// joinInnerAxes plans a product whose inner axes do not merge into one.
-func (pl planner) joinInnerAxes(p Product, s space.Space) error {
-	// An axis along which only one factor varies is summed in that factor first.
+// loneAxis returns an inner axis along which only one factor varies, or None. It can be summed in that factor first.
+func loneAxis(s space.Space) (axis, factor int) {
 	for axis, a := range slices.Backward(s.Axes) {
 		for _, factor := range factors {
 			if a.Inner && a.Strides[other(factor)] == 0 {
-				summed, err := reduction.OneAxis(pl.Builder, pl.sums, s, factor, axis)
-				if err != nil {
-					return err
-				}
-				return pl.plan(p, summed)
+				return axis, factor
 			}
 		}
 	}
-	// Otherwise strides cannot express the contraction, and a factor is copied.
+	return space.None, space.None
+}
+
+// joinInnerAxes copies the factors in which the inner axes do not merge, for a sum that must be cut at any term.
+func (pl planner) joinInnerAxes(p Product, s space.Space) error {
+	defer pl.GiveBack(pl.Mark())
 	for _, factor := range factors {
 		if ownAxes := s.Inner().Pick(space.None, factor).Merge().Axes; len(ownAxes) > 1 {
 			dense := pl.Scratch(s, factor, s.Operands[factor].DType, space.Moves(factor))

@@ -34,8 +34,11 @@ func (Small) Bid(_ *launch.Target, g Classified) kernel.Bid {
 
 // Setup implements Kernel.
 func (k Small) Setup(t *launch.Target, problem Classified) (Setup, bool) {
+	if problem.sumRank() > 0 {
+		return Setup{}, false
+	}
 	g := problem.asTinyMatrices()
-	matrixAxis := len(g.batch()) - 1
+	matrixAxis := len(g.axes(ofBatch)) - 1
 	matrices := g.Axes[matrixAxis]
 	out := blockOf(Out, matrices, g.m(), g.n())
 	a := blockOf(A, matrices, g.m(), g.k())
@@ -48,7 +51,7 @@ func (k Small) Setup(t *launch.Target, problem Classified) (Setup, bool) {
 	c := shaders.GemmSmall{
 		ProductConstants: g.constants(kernel.Threads(t, k.Threads), 1),
 
-		M: g.m().Size, N: g.n().Size, K: g.k().Size, Rank: len(g.batch()),
+		M: g.m().Size, N: g.n().Size, K: g.k().Size, Rank: len(g.axes(ofBatch)),
 		ADense: a.dense, ATransposed: a.transposed,
 		BDense: b.dense, BTransposed: b.transposed,
 		Items: min(k.matricesThatFit(t, out, a, b), space.CeilPow2(matrices.Size)),
@@ -63,7 +66,7 @@ func (k Small) Setup(t *launch.Target, problem Classified) (Setup, bool) {
 	if c.N%kernel.Quad == 0 || c.K%kernel.Quad == 0 {
 		c.PadWords = 1
 	}
-	groups := space.Space{Axes: g.batch()}.Cut(matrixAxis, 0, space.CeilDiv(matrices.Size, c.Items))
+	groups := space.Space{Axes: g.axes(ofBatch)}.Cut(matrixAxis, 0, space.CeilDiv(matrices.Size, c.Items))
 	work := Tiling{Gemm: g, axes: groups.Axes, rows: matrices.Size, tiles: launch.Sides{M: 1, N: 1}, items: groups.Count(), Hints: k.Hints}
 	return Setup{Constants: c, Groups: groups.Count(), Work: work}, true
 }
@@ -85,7 +88,7 @@ func (g Gemm) asTinyMatrices() Gemm {
 	if g.n().Size > kernel.TinySide {
 		g = g.transposed()
 	}
-	if g.m().Size > kernel.TinySide || len(g.batch()) == 0 { // each row of A is a matrix of its own
+	if g.m().Size > kernel.TinySide || len(g.axes(ofBatch)) == 0 { // each row of A is a matrix of its own
 		g.Axes = slices.Insert(slices.Clone(g.Axes), g.nAxis(), space.Axis{Size: 1})
 	}
 	return g

@@ -1,6 +1,9 @@
 package product
 
 import (
+	"slices"
+
+	"github.com/vktensor/vktensor/internal/cost"
 	"github.com/vktensor/vktensor/internal/launch"
 	"github.com/vktensor/vktensor/internal/plan/epilogue"
 	"github.com/vktensor/vktensor/internal/plan/kernel"
@@ -22,6 +25,14 @@ var kernels kernel.Table[Classified, Tiling]
 // Kernels returns those that can be forced or tuned.
 func Kernels() []launch.Candidate { return kernels.All() }
 
+// replaced lists the names in profiles and scripts that each kernel has taken over.
+var replaced = map[string][]string{
+	"matrix-160x192": {"matrix-128x256"},
+	"matrix-strip":   {"sweep"},
+	"tile-64x128":    {"tile-128x64"},
+	"tile-32x128":    {"tile-16x128"},
+}
+
 // Tiling is how a kernel shares out a product, and what it tells the planner.
 type Tiling struct {
 	Gemm  Gemm         // as the kernel wants it oriented
@@ -30,14 +41,16 @@ type Tiling struct {
 	tiles launch.Sides // how many there are in each matrix
 	items int
 
-	Hints kernel.Hints
-	Loads Loads
+	Hints  kernel.Hints
+	Loads  Loads
+	demand cost.Demand // the zero value if the kernel is not estimated
+	class  Class
 }
 
 // Loads is what a kernel wants of its factors, for which the planner may repack them. The zero value wants nothing.
 type Loads struct {
 	Run   int          // it is fastest on aligned runs of so many elements
-	DType tensor.DType // it needs this type, and a stride of 1; 0 takes any
+	DType tensor.DType // it needs this type; 0 takes any
 }
 
 // tiled returns the setup for tiles of the given sides, of which a workgroup takes perGroup.
@@ -46,12 +59,35 @@ func (g Gemm) tiled(c shaders.Constants, tile launch.Sides, perGroup int, hints 
 	items := g.batches() * tiles.M * tiles.N
 	return Setup{
 		Constants: c, Groups: space.CeilDiv(items, perGroup),
-		Work: Tiling{Gemm: g, axes: g.batch(), rows: g.m().Size, tiles: tiles, items: items, Hints: hints},
+		Work: Tiling{Gemm: g, axes: g.table(), rows: g.rows(), tiles: tiles, items: items, Hints: hints},
 	}
 }
 
 func (g Gemm) tiles(tile launch.Sides) launch.Sides {
-	return launch.Sides{M: space.CeilDiv(g.m().Size, tile.M), N: space.CeilDiv(g.n().Size, tile.N)}
+	return launch.Sides{M: space.CeilDiv(g.rows(), tile.M), N: space.CeilDiv(g.columns(), tile.N)}
+}
+
+// table returns the axes that product.glsl describes, outermost first.
+func (g Gemm) table() []space.Axis {
+	axes := g.axes(ofBatch)
+	if g.hasSpans() {
+		axes = slices.Concat(axes, g.axes(ofColumns), g.axes(ofRows))
+	}
+	if g.sumRank() > 0 {
+		axes = append(axes, g.axes(ofSum)...)
+	}
+	return axes
+}
+
+// hasSpans reports whether m or n has several axes.
+func (g Gemm) hasSpans() bool { return g.rows() > g.m().Size || g.columns() > g.n().Size }
+
+// sumRank returns how many of the sum's axes are in the table.
+func (g Gemm) sumRank() int {
+	if g.terms() == g.k().Size {
+		return 0
+	}
+	return len(g.axes(ofSum))
 }
 
 // constants returns those of product.glsl, for a kernel that stores runs of so many quads.
@@ -61,36 +97,28 @@ func (g Gemm) constants(threads, quads int) shaders.ProductConstants {
 		TypeA:           kernel.TypeOf(g.Space, A),
 		TypeB:           kernel.TypeOf(g.Space, B),
 		ZeroPoints:      g.hasZeroPoints(),
+		SumRank:         g.sumRank(),
+		Spans:           g.hasSpans(),
 	}
 	c.Threads, c.Quads, c.Operands = threads, quads, epilogue.Operands(g.Space)
 	c.TypeOut = kernel.TypeOf(g.Space, Out)
-	if run := kernel.Quad * quads; g.n().Size%run == 0 {
-		c.AccessOut = kernel.Stores(g.Space, g.nAxis(), run)
-	}
+	c.AccessOut = g.accessOut(quads)
 	return c
+}
+
+// accessOut returns how runs of so many quads can be stored.
+func (g Gemm) accessOut(quads int) shaders.Access {
+	if run := kernel.Quad * quads; g.n().Size%run == 0 {
+		return kernel.Stores(g.Space, g.nAxis(), run)
+	}
+	return shaders.Strided
 }
 
 // shortestTilePart is the Hints.ShortestPart of the kernels that fill tiles through shared memory.
 const shortestTilePart = 256
 
-// tileTime estimates such a kernel's time: whole waves of workgroups, counting the batch,
-// each as slow as its padded tile and its measured speed make it.
-func (g Gemm) tileTime(t *launch.Target, tile launch.Sides, hints kernel.Hints, speed int) float64 {
-	// These cost about as much as so many steps of k.
-	const (
-		startAndEnd = 128 // which other resident groups can hide
-		addingParts = shortestTilePart / 2
-	)
-	tiles := g.tiles(tile)
-	groups := g.batches() * tiles.M * tiles.N
-	parts := hints.Parts(t, groups, g.k().Size)
-	steps := g.k().Size/parts + startAndEnd/hints.Resident
-	if parts > 1 {
-		steps += addingParts
-	}
-	waves := space.CeilDiv(groups*parts, t.Cores)
-	return float64(waves*tile.M*tile.N) * float64(steps) / float64(speed)
-}
+// rowsTogether is how many rows of a tile its threads store at once, where they are not aligned.
+const rowsTogether = 4
 
 // usualBand is how many rows of tiles run together, column by column, and share their factors in the cache.
 const usualBand = 8

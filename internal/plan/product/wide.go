@@ -27,7 +27,7 @@ func (k wide) Setup(t *launch.Target, problem Classified) (Setup, bool) {
 		filling := space.FloorPow2(t.Cores * k.resident * threads / g.Free().Count()) // more lanes, if there are too few sums
 		lanes = min(space.FloorPow2(g.k().Size/k.leastTerms), max(kernel.CacheLineLanes, filling), threads)
 	}
-	c := shaders.GemmWide{ProductConstants: g.constants(threads, 1), LanesConstants: kernel.Lanes(t), Lanes: lanes, Rank: len(g.batch())}
+	c := shaders.GemmWide{ProductConstants: g.constants(threads, 1), LanesConstants: kernel.Lanes(t), Lanes: lanes, Rank: len(g.table())}
 	c.TypeOut, c.OutWide = kernel.WordsOf(g.Space, Out)
 	c.TypeA, c.AWide = kernel.WordsOf(g.Space, A)
 	c.TypeB, c.BWide = kernel.WordsOf(g.Space, B)

@@ -55,7 +55,8 @@ func (pl planner) run(c *choice) error {
 	pl.Name(l.class(), c.Name())
 	pl.kernel = c.Kernel
 	terms := l.terms().Size
-	if length := c.Work.hints.PartLength(pl.Target, c.Groups, terms, c.Force); length < terms && !pl.parted {
+	parts := c.Work.hints.PartsOrForced(pl.Target, c.Groups, terms, c.Force.Parts)
+	if length := kernel.PartLength(terms, parts); length < terms && !pl.parted {
 		return pl.inParts(l.Space, length)
 	}
 	return dispatch(pl.Builder, c, pl.span)

@@ -20,6 +20,7 @@ type rowPass struct {
 	space          space.Space
 	length         int // of a piece
 	lanes, spacing int
+	anyWidth       bool // the pipeline counts on nothing of the rows' width and alignment
 	lastWeight     float64
 }
 
@@ -83,11 +84,14 @@ func (p rowPass) constants(t *launch.Target, s space.Space) shaders.Constants {
 		return shaders.RowsMerge{RowsConstants: common, Rank: len(s.Axes)}
 	}
 	common.Quads = min(kernel.QuadsInChunk(s.Operands[X]), kernel.QuadsToCover(p.length))
+	if p.anyWidth {
+		common.Quads = briefQuads
+	}
 	row, run := len(s.Axes)-1, kernel.Quad*common.Quads
 	c := shaders.Rows{RowsConstants: common, Stage: p.stage, Turns: space.CeilDiv(p.length, run*p.lanes), Step: 1, Rank: len(s.Axes)}
 	// Unaligned runs are stored element by element, which is faster where neighbouring lanes store neighbours.
 	unaligned := s.Last().Strides[Out] == 1 && kernel.Stores(s, row, run) != shaders.Aligned
-	interleaved := unaligned && p.lanes > 1
+	interleaved := p.anyWidth || unaligned && p.lanes > 1
 	loads := func(operand int) shaders.Access {
 		if interleaved {
 			return shaders.Strided
@@ -101,7 +105,9 @@ func (p rowPass) constants(t *launch.Target, s space.Space) shaders.Constants {
 	}
 	c.TypeX, c.AccessX = kernel.TypeOf(s, X), loads(X)
 	if p.stage != shaders.SummarizePieces {
-		c.TypeOut, c.AccessOut = kernel.TypeOf(s, Out), kernel.Stores(s, row, run)
+		if c.TypeOut = kernel.TypeOf(s, Out); !interleaved {
+			c.AccessOut = kernel.Stores(s, row, run)
+		}
 		c.TypeGain, c.AccessGain = kernel.TypeOf(s, Gain), loads(Gain)
 		c.TypeBias, c.AccessBias = kernel.TypeOf(s, Bias), loads(Bias)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/vktensor/vktensor/internal/launch"
+	"github.com/vktensor/vktensor/internal/plan/kernel"
 	"github.com/vktensor/vktensor/internal/plan/scalar"
 	"github.com/vktensor/vktensor/internal/plan/steps"
 	"github.com/vktensor/vktensor/internal/space"
@@ -60,10 +61,22 @@ func (r Rows) Plan(b *steps.Builder, s space.Space) error {
 	spacing := laneSpacing(s)
 	if width <= min(threads/spacing*mostValues, longestPiece(s, &b.Target.Limits)) {
 		b.Name("rows", "rows")
-		return r.elementPass(shaders.WholeRows, s, width, spacing, threads).plan(b)
+		pass := r.elementPass(shaders.WholeRows, s, width, spacing, threads)
+		if spacing == 1 && isBrief(b.Target, s) {
+			pass.lanes, pass.anyWidth = briefLanes, true
+		}
+		return pass.plan(b)
 	}
 	b.Name("rows", "passes")
 	return r.inPieces(b, s, spacing, min(threads, pieceThreads))
+}
+
+// Few short rows take little longer than their launch however they are run, so all widths share a pipeline.
+const briefLanes, briefQuads = 32, 2
+
+func isBrief(t *launch.Target, s space.Space) bool {
+	const rowsToCore = 32
+	return !t.CPU && s.Last().Size <= briefLanes*briefQuads*kernel.Quad && s.Free().Count() <= rowsToCore*t.Cores
 }
 
 // neighbourAxis returns the axis along which rows of X lie side by side, or space.None.

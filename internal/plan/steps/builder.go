@@ -3,6 +3,7 @@ package steps
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/vktensor/vktensor/internal/fault"
@@ -47,6 +48,13 @@ func (b *Builder) Force() launch.Force {
 func (b *Builder) Name(class, choice string) {
 	if b.aside == 0 && b.plan.Choice == "" {
 		b.plan.Class, b.plan.Choice = class, choice
+	}
+}
+
+// Explain records the estimate for the main kernel.
+func (b *Builder) Explain(estimate fmt.Stringer) {
+	if b.aside == 0 && b.plan.Estimate == nil {
+		b.plan.Estimate = estimate
 	}
 }
 

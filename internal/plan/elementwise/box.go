@@ -1,0 +1,169 @@
+package elementwise
+
+import (
+	"slices"
+
+	"github.com/vktensor/vktensor/internal/launch"
+	"github.com/vktensor/vktensor/internal/plan/kernel"
+	"github.com/vktensor/vktensor/internal/space"
+	"github.com/vktensor/vktensor/shaders"
+	"github.com/vktensor/vktensor/tensor"
+)
+
+func init() {
+	kernels.Add(Box{Name: "each-box", Threads: kernel.Prefer(256), Steps: 8, Hold: true})
+}
+
+// Box passes inputs that lie in another order than the output through shared memory, in boxes of several axes that suit the sizes.
+type Box struct {
+	Name    string
+	Threads kernel.Preferred `sweep:"THREADS"`
+	Steps   int              `sweep:"STEPS"` // elements to a thread
+	Hold    bool             `sweep:"HOLD"`
+}
+
+// What elementwise_box.comp fixes.
+const (
+	boxRank = 4
+	// Its further columns of the axis table.
+	firstXColumn, firstYColumn = operands, operands + 1
+	boxColumns                 = operands + 2
+	// Its walks, in the spilled part of the table.
+	firstWalkWord, walkRowWords = 16, 8
+	reciprocalBits              = 20
+	mostBoxThreads              = 1024 // whose indices those reciprocals divide exactly
+	// The fields of its word of coordinates, and the extents that leave them room for steps past the end.
+	yShift, stepShift          = 11, 22
+	longestCut, longestStepped = 960, 448
+	mostSteps                  = 64
+)
+
+// Info implements kernel.Kernel.
+func (k Box) Info() launch.Info { return launch.Info{Name: k.Name, Shader: shaders.ElementwiseBox{}} }
+
+// Bid implements kernel.Kernel.
+func (Box) Bid(_ *launch.Target, p piece) kernel.Bid { return kernel.Specialist.If(p.class == boxed) }
+
+// Setup implements kernel.Kernel.
+func (k Box) Setup(t *launch.Target, p piece) (setup, bool) {
+	input, turns := p.turnedInput()
+	if !turns || k.Steps > mostSteps || k.Threads.Value > mostBoxThreads || len(p.Axes) > tensor.MaxRank {
+		return setup{}, false
+	}
+	c := shaders.ElementwiseBox{ArithmeticConstants: p.constants(kernel.Threads(t, k.Threads), 1), Steps: k.Steps, Hold: k.Hold}
+	c.Operands, c.Cells = boxColumns, c.Threads*c.Steps*kernel.PaddedWordBytes/wordBytes
+	fit := fitting{piece: p, input: input, threads: c.Threads, steps: c.Steps, writing: p.orderOf(Out), reading: p.orderOf(input)}
+	b, found := fit.best()
+	if !found {
+		return setup{}, false
+	}
+	c.TurnA, c.TurnB = fit.isTurned(A), fit.isTurned(B)
+
+	cells := fit.cells(b, c.Cells)
+	boxes := b.boxes(p)
+	work := walk{
+		piece: p, axes: boxes, columns: boxColumns,
+		items: space.Space{Axes: boxes}.Count(), width: b.sizeOf(p, b.x), height: b.sizeOf(p, b.y),
+	}
+	walks := slices.Concat(b.walk(p, fit.writing, b.write, cells, b.x), b.walk(p, fit.reading, b.read, cells, b.y))
+	work.spill = func(to *shaders.Spill) {
+		copy(to.Axes[firstWalkWord:], walks)
+	}
+	c.Rank = len(work.axes)
+	return setup{Constants: c, Groups: work.items, Work: work}, true
+}
+
+const wordBytes = 4
+
+// box is the part of a piece that a workgroup takes.
+type box struct {
+	extents     [tensor.MaxRank]int
+	x, y        int // the axes of which it has only a part, or None
+	write, read stepper
+}
+
+// stepper is the axis along which a walk's threads step.
+type stepper struct {
+	axis    int
+	threads int // that lie along it, which is also the length of a step
+}
+
+func (b box) extentOf(axis int) int {
+	if axis == space.None {
+		return 1
+	}
+	return b.extents[axis]
+}
+
+func (box) sizeOf(p piece, axis int) int {
+	if axis == space.None {
+		return 1
+	}
+	return p.Axes[axis].Size
+}
+
+// boxes returns the axes that count boxes.
+func (b box) boxes(p piece) []space.Axis {
+	var whole, cut []space.Axis
+	for axis, a := range p.Axes {
+		counted := a.Pieces(b.extents[axis])
+		switch axis {
+		case b.x:
+			counted.Strides[firstXColumn] = b.extents[axis]
+		case b.y:
+			counted.Strides[firstYColumn] = b.extents[axis]
+		}
+		// Boxes that share sectors run together.
+		if axis == b.x || axis == b.y {
+			cut = append(cut, counted)
+		} else if counted.Size > 1 {
+			whole = append(whole, counted)
+		}
+	}
+	if len(whole)+len(cut) == 0 {
+		return []space.Axis{{Size: 1}}
+	}
+	return append(whole, cut...)
+}
+
+// walkRow is what a walk adds for one coordinate along an axis.
+type walkRow struct{ out, a, b, cell, coordinates int }
+
+// plus returns r + n × other.
+func (r walkRow) plus(n int, other walkRow) walkRow {
+	return walkRow{r.out + n*other.out, r.a + n*other.a, r.b + n*other.b, r.cell + n*other.cell, r.coordinates + n*other.coordinates}
+}
+
+func (r walkRow) words(more ...int) []uint32 {
+	words := make([]uint32, walkRowWords)
+	for i, value := range append([]int{r.out, r.a, r.b, r.cell, r.coordinates}, more...) {
+		words[i] = uint32(value)
+	}
+	return words
+}
+
+// walk returns a walk's rows, as elementwise_box.comp describes them. They also carry the box's extent along side.
+func (b box) walk(p piece, order []int, s stepper, cells [tensor.MaxRank]int, side int) (words []uint32) {
+	var step, pass walkRow // pass is one along the axis before, which a carry takes back
+	threads := 1
+	for _, axis := range order {
+		strides, extent := p.Axes[axis].Strides, b.extents[axis]
+		row := walkRow{out: strides[Out], a: strides[A], b: strides[B], cell: cells[axis]}
+		if axis == b.x {
+			row.coordinates = 1
+		}
+		if axis == b.y {
+			row.coordinates = 1 << yShift
+		}
+		if axis == s.axis {
+			row.coordinates += 1 << stepShift
+			step, extent = step.plus(s.threads, row), s.threads
+		}
+		if extent > 1 {
+			words = append(words, row.plus(-1, pass).words(space.CeilDiv(1<<reciprocalBits, threads))...)
+			pass, threads = walkRow{}.plus(extent, row), threads*extent
+		}
+	}
+	words = append(words, make([]uint32, boxRank*walkRowWords-len(words))...)
+	return append(words, step.words(b.extents[s.axis]-1, threads, b.extentOf(side))...)
+}

@@ -1,0 +1,136 @@
+package elementwise
+
+import (
+	"math"
+
+	"github.com/vktensor/vktensor/internal/launch"
+	"github.com/vktensor/vktensor/internal/plan/kernel"
+	"github.com/vktensor/vktensor/internal/space"
+	"github.com/vktensor/vktensor/shaders"
+	"github.com/vktensor/vktensor/tensor"
+)
+
+// stepping is how the threads of elementwise_flat.comp step along one axis.
+type stepping struct {
+	step       space.Axis // its size counts the periods in a block
+	periodRuns int
+	sectorRuns int
+	block      int // elements in one pass along the axis
+	blocks     int
+	batches    int // into which a block's periods are shared out
+}
+
+func (s stepping) steps() int      { return space.CeilDiv(s.step.Size, s.batches) }
+func (s stepping) innerItems() int { return s.blocks * s.batches * s.periodRuns }
+func (s stepping) items() int      { return s.innerItems() + s.blocks*s.sectorRuns }
+
+func (s stepping) spill(to *shaders.Spill) {
+	to.PeriodRuns, to.PeriodReciprocal = uint32(s.periodRuns), space.Reciprocal(s.periodRuns)
+	to.Batches, to.BatchesReciprocal = uint32(s.batches), space.Reciprocal(s.batches)
+	to.InnerItems, to.Steps = uint32(s.innerItems()), int32(s.steps())
+	to.AStep, to.BStep = int32(s.step.Strides[A]), int32(s.step.Strides[B])
+}
+
+// stepping returns the quickest way to step, and whether any beats taking one run to a thread.
+func (k Flat) stepping(t *launch.Target, p piece, c shaders.ElementwiseFlat) (best stepping, found bool) {
+	const groupsToKeep, fewestSteps = 3, 4 // for each core
+	run, elementBytes := kernel.Quad*c.Quads, p.Operands[Out].DType.Size()
+	spare := p.Count() / (run * c.Threads * groupsToKeep * t.Cores)
+	most, fewest, least := k.Steps.Value, k.Steps.Value, math.Inf(1)
+	if !k.Steps.Fixed {
+		most, fewest, least = min(most, spare), fewestSteps, p.timeOfRun(c, 0, 1)
+	}
+	if most < 2 || t.CPU && !k.Steps.Fixed {
+		return best, false
+	}
+	sector := max(kernel.SectorBytes/elementBytes, run)
+	for axis, a := range p.Axes {
+		stride := a.Strides[Out]
+		whole := sector / min(stride&-stride, sector) // coordinates that make whole sectors
+		s := stepping{
+			step:       a.Pieces(space.RoundUp(space.CeilDiv(k.Period, stride*elementBytes), whole)),
+			sectorRuns: sector / run, block: a.Size * stride, blocks: p.Count() / (a.Size * stride),
+		}
+		s.periodRuns = s.step.Strides[Out] / run
+		for steps := fewest; steps <= most && s.step.Size > 1; steps *= 2 {
+			s.batches = space.CeilDiv(s.step.Size, steps)
+			if time := p.timeOfRun(c, axis, float64(p.Count())/float64(run*s.items())); time < least {
+				best, found, least = s, true, time
+			}
+		}
+	}
+	return best, found
+}
+
+// timeOfRun estimates the time for a run, as a number of instructions, where a thread takes so many along an axis.
+func (p piece) timeOfRun(c shaders.ElementwiseFlat, axis int, runsEach float64) float64 {
+	const (
+		perAxis, perGathered, perPiece, perResult = 12, 4, 6, 3
+		perByteOfMemory                           = 8
+		notHidden                                 = 0.15  // of the lesser of work and memory
+		slowerForEachStep                         = 0.005 // since memory sees the stores in a worse order
+	)
+	run := kernel.Quad * c.Quads
+	once, each, bytes := perAxis*len(p.Axes), perResult*run, float64(run*p.Operands[Out].DType.Size())
+	if p.Operands[Out].DType == tensor.BF16 { // it is rounded in integers
+		each *= 3
+	}
+	if c.ManyRows {
+		once *= run / 2
+	}
+	addInput := func(input int, access shaders.Access) {
+		load := perPiece
+		if access == shaders.Strided {
+			load = perGathered * run
+			once += load
+		}
+		if p.Axes[axis].Strides[input] == 0 {
+			once += load
+		} else {
+			each += load
+		}
+		bytes += float64(run*p.Operands[input].DType.Size()) * p.shareFromMemory(input, axis, runsEach)
+	}
+	addInput(A, c.AccessA)
+	if p.Operands[B].Present() {
+		addInput(B, c.AccessB)
+	}
+	work, memory := float64(once)/runsEach+float64(each), perByteOfMemory*bytes
+	return (max(work, memory) + min(work, memory)*notHidden) * (1 + slowerForEachStep*runsEach)
+}
+
+// shareFromMemory returns how many of an input's elements miss the cache for each of the output's, where threads step along an axis.
+func (p piece) shareFromMemory(input, axis int, runsEach float64) float64 {
+	own := p.Keep(space.Moves(input)).Count()
+	share := float64(own) / float64(p.Count())
+	for far, a := range p.Axes {
+		// Steps along the axis outside a broadcast one keep much more of the input in use at once.
+		isSwept := runsEach > 1 && far == axis+1 && a.Strides[input] == 0 && own*p.Operands[input].DType.Size() > cacheBytes
+		if p.isFarApart(input, far) || isSwept {
+			share *= float64(a.Size)
+		}
+	}
+	if p.isFarApart(input, axis) {
+		share /= runsEach
+	}
+	return share
+}
+
+// cacheBytes is what a large GPU keeps of an input while the output streams through.
+const cacheBytes = 12 << 20
+
+// isFarApart reports whether an input is broadcast along an axis, and has left the cache before each next pass.
+func (p piece) isFarApart(input, axis int) bool {
+	inside := space.Space{Axes: p.Axes[axis+1:]}.Keep(space.Moves(input))
+	return p.Axes[axis].Strides[input] == 0 && inside.Count()*space.SizeOf(p.Operands[input].DType) > cacheBytes
+}
+
+// rereads reports whether it has such an axis.
+func (p piece) rereads(input int) bool {
+	for axis := range p.Axes {
+		if p.isFarApart(input, axis) {
+			return true
+		}
+	}
+	return false
+}

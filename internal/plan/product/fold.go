@@ -1,0 +1,52 @@
+package product
+
+import (
+	"slices"
+
+	"github.com/vktensor/vktensor/internal/plan/reduction"
+	"github.com/vktensor/vktensor/internal/space"
+)
+
+// fold gives m and n one axis each, for the kernels whose threads work by themselves.
+// Simplify has already merged the axes that strides allow.
+func fold(p Product, sums reduction.Operator, s space.Space) Gemm {
+	return arrange(p, sums, s, func(free space.Space, factor int) (space.Axis, space.Space) {
+		return free.TakeBest(factor, func(a space.Axis) bool { return a.Strides[other(factor)] == 0 })
+	})
+}
+
+// span gives m every axis along which B is broadcast, and n likewise, for the kernels that work in tiles.
+// A factor is then read for one large matrix, whatever the strides.
+func span(p Product, sums reduction.Operator, s space.Space) Gemm {
+	g := arrange(p, sums, s, takeInnermost)
+	g.spans = true
+	return g
+}
+
+// takeInnermost takes, of a factor's own axes, the one along which the output is contiguous,
+// or else the factor, or else the output's elements lie closest.
+func takeInnermost(free space.Space, factor int) (space.Axis, space.Space) {
+	best := space.None
+	for axis, a := range free.Axes {
+		outranked := best != space.None && free.Axes[best].Strides[factor] == 1 && a.Strides[Out] != 1
+		if a.Strides[other(factor)] == 0 && !outranked {
+			best = axis
+		}
+	}
+	return free.Take(best)
+}
+
+// arrange puts last the axes that take picks for m and n, and the innermost of the sum.
+func arrange(p Product, sums reduction.Operator, s space.Space, take func(free space.Space, factor int) (space.Axis, space.Space)) Gemm {
+	s = s.WithInner()
+	sum := s.Inner().Axes
+	m, rest := take(s.Free(), A)
+	n, rest := take(rest, B)
+	s.Axes = slices.Concat(rest.Axes, sum[:len(sum)-1], []space.Axis{m, n, s.Last()})
+	g := Gemm{Product: p, Space: s, integer: sums != reduction.RealSum}
+	// Kernels store along n.
+	if outputLiesAlongM := m.Size > 1 && m.Strides[Out] < n.Strides[Out]; outputLiesAlongM || n.Size == 1 {
+		return g.transposed()
+	}
+	return g
+}

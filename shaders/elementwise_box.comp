@@ -1,0 +1,83 @@
+// An elementwise operation whose inputs lie in another order than the output, with axes of any length.
+//
+// A workgroup takes a box of up to BOX_RANK axes, two of which, x and y, may be cut from longer ones. It walks the box twice:
+// in a turned input's order, to read that into shared memory, and in the output's order. In each walk, neighbouring
+// threads take neighbouring elements, and then all take STEPS steps along one axis.
+//
+// The axis table counts boxes. Its two further columns give a box's first x and first y.
+#version 450
+#extension GL_GOOGLE_include_directive : require
+#include "include/arithmetic.glsl"
+
+layout(constant_id = 20) const int STEPS = 8;
+layout(constant_id = 21) const int CELLS = 2048; // of shared memory for each turned input
+layout(constant_id = 24) const bool HOLD = true; // without this barrier, NVIDIA waits for the first loads before it starts the last
+layout(constant_id = 22) const bool TURN_A = false;
+layout(constant_id = 23) const bool TURN_B = true;
+
+const int BOX_RANK = 4, FIRST_X = 3, FIRST_Y = 4;
+
+// The walks follow the axis table in spill.axes, as rows of (output, A, B, cell) and (coordinates, reciprocal). A thread's first
+// element is Σ row i × (its index × reciprocal i >> RECIPROCAL_BITS), and the row after those is the step.
+// That row holds, in place of a reciprocal, the box's last coordinate along the steps' axis, the threads in use, and the box's side.
+const int WRITING = 4, READING = WRITING + 2 * (BOX_RANK + 1), RECIPROCAL_BITS = 20;
+const int CELL = 3;
+
+// One word holds three coordinates: along x, along y, and along the steps' axis. Each is biased so that it reaches
+// the top bit of its field when it leaves the box.
+const int Y_SHIFT = 11, STEP_SHIFT = 22;
+const uint OUTSIDE = 1u << 10 | 1u << 21 | 1u << 31, LARGEST = 0x3ffu | 0x3ffu << Y_SHIFT | 0x1ffu << STEP_SHIFT;
+
+shared uint aCells[TURN_A ? CELLS : 1];
+shared uint bCells[TURN_B ? CELLS : 1];
+
+// walk finds a thread's elements. One that is outside the box repeats the one before, or the box's first.
+void walk(int rows, uvec4 origin, uint lastInBox, out uvec4 places[STEPS], out bool inside[STEPS]) {
+    uint thread = gl_LocalInvocationIndex;
+    uvec4 step = spill.axes[rows + 2 * BOX_RANK], ofStep = spill.axes[rows + 2 * BOX_RANK + 1], place = origin;
+    uint coordinates = LARGEST - lastInBox - (ofStep.y << STEP_SHIFT);
+    UNROLLED(axis, BOX_RANK) {
+        uvec4 more = spill.axes[rows + 2 * axis + 1];
+        uint quotient = axis == 0 ? thread : thread * more.y >> RECIPROCAL_BITS;
+        place += quotient * spill.axes[rows + 2 * axis];
+        coordinates += quotient * more.x;
+    }
+    if (thread >= ofStep.z) coordinates = OUTSIDE;
+    UNROLLED(i, STEPS) {
+        inside[i] = (coordinates & OUTSIDE) == 0;
+        if (i == 0 && !inside[i]) place = origin;
+        if (i > 0) place += uint(inside[i]) * step;
+        places[i] = place;
+        coordinates += ofStep.x;
+    }
+}
+
+void main() {
+    if (groupIndex() >= p.items) return;
+    int at[MAX_OPERANDS] = int[](p.outAt, p.aAt, p.bAt, 0, 0, 0);
+    locate(0, groupIndex(), at);
+    ivec2 sides = ivec2(spill.axes[WRITING + 2 * BOX_RANK + 1].w, spill.axes[READING + 2 * BOX_RANK + 1].w);
+    ivec2 last = min(ivec2(p.width - at[FIRST_X], p.height - at[FIRST_Y]), sides) - 1;
+    uvec4 origin = uvec4(at[OUT], at[A], at[B], 0), read[STEPS], written[STEPS];
+    bool reads[STEPS], writes[STEPS];
+    walk(READING, origin, last.x | last.y << Y_SHIFT, read, reads);
+    walk(WRITING, origin, last.x | last.y << Y_SHIFT, written, writes);
+
+    uint a[STEPS], b[STEPS];
+    UNROLLED(i, STEPS) {
+        if (TYPE_A != ABSENT) a[i] = aOne(int(TURN_A ? read[i][A] : written[i][A]));
+        if (TYPE_B != ABSENT) b[i] = bOne(int(TURN_B ? read[i][B] : written[i][B]));
+    }
+    if (HOLD) barrier();
+    UNROLLED(i, STEPS) {
+        if (TURN_A) aCells[read[i][CELL]] = a[i];
+        if (TURN_B) bCells[read[i][CELL]] = b[i];
+    }
+    barrier();
+    UNROLLED(i, STEPS) {
+        if (TURN_A) a[i] = aCells[written[i][CELL]];
+        if (TURN_B) b[i] = bCells[written[i][CELL]];
+    }
+    // A repeated element is stored again, which is cheaper than a branch.
+    if (writes[0]) UNROLLED(i, STEPS) storeOne(int(written[i][OUT]), apply(a[i], b[i]));
+}

@@ -1,0 +1,115 @@
+// An elementwise operation that cuts a dense output, of p.width elements, into aligned runs whatever its rows,
+// so that short and odd ones still move 16 bytes at a time. A STRIDED input is gathered, and any other is in one piece.
+//
+// Finding where a run's elements lie costs more than moving them, so with STEPPING a thread does it once, and
+// then steps along one axis. A step is a period of the output, which is whole sectors, and spill.aStep and bStep of the inputs.
+// That holds within a block, of p.height elements, which is one pass along the axis.
+#version 450
+#extension GL_GOOGLE_include_directive : require
+#include "include/arithmetic.glsl"
+
+layout(constant_id = 20) const bool MANY_ROWS = false; // a run may meet more than two
+layout(constant_id = 21) const int UNROLL = 1;         // steps in flight
+layout(constant_id = 22) const bool STEPPING = false;
+layout(constant_id = 23) const bool A_STAYS = false;   // it does not vary along that axis, and is loaded once
+layout(constant_id = 24) const bool B_STAYS = false;
+layout(constant_id = 25) const int SECTOR_RUNS = 2;    // in the least that memory writes at full speed
+
+ivec2 places[RUN]; // of each element, in A and in B
+
+// walk finds the places of the run that starts at a flat index, with no division after the first.
+void walk(uint index, int valid) {
+    int at[MAX_OPERANDS] = int[](0, p.aAt, p.bAt, 0, 0, 0);
+    if (!MANY_ROWS) {
+        int next[MAX_OPERANDS] = at, column = peel(0, index), size = int(axisSize(0));
+        locate(1, index, at);
+        locate(1, index + 1, next);
+        advance(0, column, at);
+        advance(0, column - size, next);
+        UNROLLED(e, RUN) {
+            int i = e == 0 ? 0 : min(e, valid - 1);
+            bool inFirstRow = e == 0 || column + i < size;
+            places[e] = (inFirstRow ? ivec2(at[A], at[B]) : ivec2(next[A], next[B])) + i * ivec2(axisStride(0, A), axisStride(0, B));
+        }
+        return;
+    }
+    int left[RANK];
+    EACH_AXIS(axis, 0) {
+        int coordinate = peel(axis, index);
+        advance(axis, coordinate, at);
+        left[axis] = int(axisSize(axis)) - coordinate;
+    }
+    UNROLLED(e, RUN) {
+        places[e] = ivec2(at[A], at[B]);
+        bool carry = e + 1 < valid;
+        EACH_AXIS(axis, 0) {
+            int steps = int(carry), size = int(axisSize(axis));
+            left[axis] -= steps;
+            carry = axis < RANK - 1 && left[axis] == 0;
+            if (carry) left[axis] = size;
+            advance(axis, carry ? 1 - size : steps, at);
+        }
+    }
+}
+
+void loadA(int step, int valid, out uvec4 run[QUADS]) {
+    int offset = STEPPING ? step * spill.aStep : 0;
+    if (TYPE_A == ABSENT) return;
+    if (ACCESS_A != STRIDED) aRun(ACCESS_A, places[0].x + offset, 1, valid, run);
+    else UNROLLED(e, RUN) run[e / 4][e % 4] = aOne(places[e].x + offset);
+}
+
+void loadB(int step, int valid, out uvec4 run[QUADS]) {
+    int offset = STEPPING ? step * spill.bStep : 0;
+    if (TYPE_B == ABSENT) return;
+    if (ACCESS_B != STRIDED) bRun(ACCESS_B, places[0].y + offset, 1, valid, run);
+    else UNROLLED(e, RUN) run[e / 4][e % 4] = bOne(places[e].y + offset);
+}
+
+// runsOf returns the flat index of an item's first run, and how many it has.
+// The sector that holds a block's last element may reach into the next block, so its runs are items of their own, after the inner ones.
+ivec2 runsOf(uint item) {
+    if (!STEPPING) return ivec2(item * RUN, 1);
+    const int sector = SECTOR_RUNS * RUN;
+    bool isInner = item < spill.innerItems;
+    uint period = divide(item, spill.periodRuns, spill.periodReciprocal), edge = item - spill.innerItems;
+    uint block = isInner ? divide(period, spill.batches, spill.batchesReciprocal) : edge / SECTOR_RUNS;
+    int start = int(block) * p.height, end = (start + p.height - 1) & -sector;
+    if (!isInner) {
+        int first = end + int(edge % SECTOR_RUNS) * RUN;
+        return ivec2(first, first < p.width ? 1 : 0);
+    }
+    uint batch = period - block * spill.batches, run = item - period * spill.periodRuns;
+    int first = ((start + sector - 1) & -sector) + int(batch * spill.steps * spill.periodRuns + run) * RUN;
+    uint periodsLeft = divide(uint(max(end - first, 0)) / RUN + spill.periodRuns - 1, spill.periodRuns, spill.periodReciprocal);
+    return ivec2(first, min(int(periodsLeft), spill.steps));
+}
+
+void main() {
+    uint item = groupIndex() * THREADS + gl_LocalInvocationIndex;
+    if (item >= p.items) return;
+    ivec2 runs = runsOf(item);
+    int first = runs.x, count = runs.y, valid = min(RUN, p.width - first);
+    if (count == 0) return;
+    walk(first, valid);
+
+    uvec4 aKept[QUADS], bKept[QUADS];
+    if (A_STAYS) loadA(0, valid, aKept);
+    if (B_STAYS) loadB(0, valid, bKept);
+    for (int step = 0; step < count; step += UNROLL) {
+        // All loads come before any store, so that they are in flight together.
+        uvec4 a[UNROLL][QUADS], b[UNROLL][QUADS];
+        UNROLLED(u, UNROLL) {
+            if (A_STAYS) UNROLLED(q, QUADS) a[u][q] = aKept[q];
+            else loadA(min(step + u, count - 1), valid, a[u]);
+            if (B_STAYS) UNROLLED(q, QUADS) b[u][q] = bKept[q];
+            else loadB(min(step + u, count - 1), valid, b[u]);
+        }
+        UNROLLED(u, UNROLL) {
+            applyRun(a[u], b[u]);
+            int to = p.outAt + first + (STEPPING ? (step + u) * int(spill.periodRuns) * RUN : 0);
+            // Only the output's last run can be short, and that is its item's only one.
+            if (step + u < count) storeRun(ALIGNED, to, 1, u == 0 ? valid : RUN, a[u]);
+        }
+    }
+}
