@@ -84,8 +84,7 @@ func (c Elementwise) Values() []Value {
 type ElementwiseBox struct {
 	ArithmeticConstants
 	Steps int
-	Cells int  // of shared memory for each turned input
-	Hold  bool // without this barrier, NVIDIA waits for the first loads before it starts the last
+	Cells int // of shared memory for each turned input
 	TurnA bool
 	TurnB bool
 	Rank  int
@@ -106,7 +105,6 @@ func (c ElementwiseBox) Values() []Value {
 		boolValue("DEQUANTIZE", c.Dequantize),
 		enumValue("DIVISION", c.Division),
 		boolValue("EXACT", c.Exact),
-		boolValue("HOLD", c.Hold),
 		intValue("OPERANDS", c.Operands),
 		enumValue("OPERATION", c.Operation),
 		intValue("QUADS", c.Quads),
@@ -525,7 +523,8 @@ type GemmTile struct {
 	BAlongK   bool
 	AVector   bool // and whether they are aligned quads
 	BVector   bool
-	StageRows int // that leave at once, if they are not aligned; with 0, each thread stores its own
+	StageRows int  // that leave at once, if they are not aligned; with 0, each thread stores its own
+	Fence     bool // keeps a slab's loads ahead of the arithmetic that hides them
 }
 
 // Shader implements Constants.
@@ -546,6 +545,7 @@ func (c GemmTile) Values() []Value {
 		boolValue("B_VECTOR", c.BVector),
 		boolValue("CLAMP", c.Clamp),
 		boolValue("EXACT", c.Exact),
+		boolValue("FENCE", c.Fence),
 		boolValue("INTEGER", c.Integer),
 		intValue("LANES_N", c.LanesN),
 		intValue("OPERANDS", c.Operands),

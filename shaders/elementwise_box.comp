@@ -11,7 +11,6 @@
 
 layout(constant_id = 20) const int STEPS = 8;
 layout(constant_id = 21) const int CELLS = 2048; // of shared memory for each turned input
-layout(constant_id = 24) const bool HOLD = true; // without this barrier, NVIDIA waits for the first loads before it starts the last
 layout(constant_id = 22) const bool TURN_A = false;
 layout(constant_id = 23) const bool TURN_B = true;
 
@@ -68,7 +67,6 @@ void main() {
         if (TYPE_A != ABSENT) a[i] = aOne(int(TURN_A ? read[i][A] : written[i][A]));
         if (TYPE_B != ABSENT) b[i] = bOne(int(TURN_B ? read[i][B] : written[i][B]));
     }
-    if (HOLD) barrier();
     UNROLLED(i, STEPS) {
         if (TURN_A) aCells[read[i][CELL]] = a[i];
         if (TURN_B) bCells[read[i][CELL]] = b[i];

@@ -17,6 +17,7 @@ layout(constant_id = 28) const bool B_ALONG_K = false;
 layout(constant_id = 29) const bool A_VECTOR = false; // and whether they are aligned quads
 layout(constant_id = 30) const bool B_VECTOR = false;
 layout(constant_id = 32) const int STAGE_ROWS = 16; // that leave at once, if they are not aligned; with 0, each thread stores its own
+layout(constant_id = 33) const bool FENCE = true; // keeps a slab's loads ahead of the arithmetic that hides them
 const int MOST_TILES = 1;
 
 #define SLAB_CELLS(width, alongK) (BK * (width) / 4 + ((alongK) ? LARGER(BK, 8) : 0))
@@ -131,6 +132,8 @@ void main() {
     stash(last, stage, true);
     for (int k0 = 0; k0 < last; k0 += BK) {
         fetch(k0, false);
+        // This is never taken. NVIDIA would move the loads down to their use, but moves none past a barrier.
+        if (FENCE && p.n == k0 - p.k) barrier();
         multiplyAllButLast();
         stage ^= 1;
         stash(k0, stage, false);

@@ -2,6 +2,7 @@ package tests
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"testing"
 
@@ -61,6 +62,27 @@ func TestEveryProductKernelAroundItsEdges(t *testing.T) {
 			r.requireRan(k)
 		}
 	})
+}
+
+func TestShortTilesAroundTheirEdges(t *testing.T) {
+	t.Parallel()
+	tried := 0
+	for _, k := range product.Kernels() {
+		tile, ok := k.(product.Tile)
+		if !ok || tile.Short == 0 {
+			continue
+		}
+		tried++
+		r := forced(t, launch.Force{Kernel: k, Packing: launch.PackIfNeeded})
+		for _, c := range []struct{ m, n, k, rows int }{
+			{tile.Short - 1, tile.Block.N + 1, 19, tile.Short}, {tile.Short, 2 * tile.Block.N, 16, tile.Short}, {tile.Short + 1, tile.Block.N - 1, 9, tile.Block.M},
+		} {
+			r.product(r.wholes(tensor.F32, dense, c.m, c.k), r.wholes(tensor.F32, dense, c.k, c.n), tensor.F32, dense)
+			r.requireRan(k)
+			require.Contains(t, r.ran.Steps[0].Kernel.String(), fmt.Sprintf("BM=%d ", c.rows))
+		}
+	}
+	require.Positive(t, tried)
 }
 
 func TestShrunkKernelsAsShipped(t *testing.T) {

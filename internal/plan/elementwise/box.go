@@ -11,7 +11,7 @@ import (
 )
 
 func init() {
-	kernels.Add(Box{Name: "each-box", Threads: kernel.Prefer(256), Steps: 8, Hold: true})
+	kernels.Add(Box{Name: "each-box", Threads: kernel.Prefer(128), Steps: 8})
 }
 
 // Box passes inputs that lie in another order than the output through shared memory, in boxes of several axes that suit the sizes.
@@ -19,7 +19,6 @@ type Box struct {
 	Name    string
 	Threads kernel.Preferred `sweep:"THREADS"`
 	Steps   int              `sweep:"STEPS"` // elements to a thread
-	Hold    bool             `sweep:"HOLD"`
 }
 
 // What elementwise_box.comp fixes.
@@ -50,7 +49,7 @@ func (k Box) Setup(t *launch.Target, p piece) (setup, bool) {
 	if !turns || k.Steps > mostSteps || k.Threads.Value > mostBoxThreads || len(p.Axes) > tensor.MaxRank {
 		return setup{}, false
 	}
-	c := shaders.ElementwiseBox{ArithmeticConstants: p.constants(kernel.Threads(t, k.Threads), 1), Steps: k.Steps, Hold: k.Hold}
+	c := shaders.ElementwiseBox{ArithmeticConstants: p.constants(kernel.Threads(t, k.Threads), 1), Steps: k.Steps}
 	c.Operands, c.Cells = boxColumns, c.Threads*c.Steps*kernel.PaddedWordBytes/wordBytes
 	fit := fitting{piece: p, input: input, threads: c.Threads, steps: c.Steps, writing: p.orderOf(Out), reading: p.orderOf(input)}
 	b, found := fit.best()

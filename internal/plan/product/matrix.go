@@ -60,11 +60,16 @@ func (k Matrix) Info() launch.Info {
 
 // Bid implements Kernel.
 func (k Matrix) Bid(t *launch.Target, g Classified) kernel.Bid {
-	// A strip loads its next tile while it stores the last, which pays only where stores are most of the work.
-	if !g.Class.OnMatrices || k.Tiles > 1 && (g.Class.Shape != kernel.Shallow || g.inChunks.Tabulates) {
+	if !g.Class.OnMatrices {
 		return kernel.Bid{}
 	}
-	return tileBid(t, &g, k.demand(g.inChunks), k.Speed, k.Brief)
+	// A strip loads one slab of its next tile while it stores the last, which pays only where that is much of the sum.
+	const mostSlabs = 3
+	d := k.demand(g.inChunks)
+	if k.Tiles > 1 && (g.Class.Shape != kernel.Shallow || d.Tabulates || d.Terms > mostSlabs*d.Depth) {
+		return kernel.Bid{}
+	}
+	return tileBid(t, &g, d, k.Speed, k.Brief)
 }
 
 func (k Matrix) demand(r *reading) cost.Demand {
