@@ -180,7 +180,7 @@ func (e *Engine) newPipeline(k *launch.Kernel) (*vk.Pipeline, error) {
 	start := time.Now()
 	info := vk.PipelineInfo{
 		Code: k.Module.Code, Constants: k.Constants, PushBytes: (k.Module.Push.Size + 3) &^ 3,
-		FixedSubgroups: k.FixedSubgroups, Statistics: e.settings.Statistics,
+		FixedSubgroups: k.FixedSubgroups, Statistics: e.settings.Statistics, Unchecked: k.Unchecked,
 	}
 	info.Buffers, info.UniformBytes = k.Buffers()
 	if e.device.SwiftShader { // it runs both sides of a branch on a specialization constant

@@ -168,30 +168,33 @@ func (c ElementwiseFlat) Values() []Value {
 	}
 }
 
-// ElementwiseTile holds the constants of elementwise_tile.comp.
-type ElementwiseTile struct {
+// ElementwiseTurn holds the constants of elementwise_turn.comp.
+type ElementwiseTurn struct {
 	ArithmeticConstants
-	TX    int
-	TY    int
-	TurnA bool // then ACCESS_A holds along y
-	TurnB bool
-	Rank  int
+	Turns      int // runs to a thread
+	ColumnRank int
+	TurnA      bool // otherwise it is gathered if STRIDED, and lags as the output does if ALIGNED
+	TurnB      bool
+	Lags       bool // rows do not all start on a run
+	Rank       int
 }
 
 // Shader implements Constants.
-func (ElementwiseTile) Shader() string { return "elementwise_tile" }
+func (ElementwiseTurn) Shader() string { return "elementwise_turn" }
 
 // Values implements Constants.
-func (c ElementwiseTile) Values() []Value {
+func (c ElementwiseTurn) Values() []Value {
 	return []Value{
 		enumValue("ACCESS_A", c.AccessA),
 		enumValue("ACCESS_B", c.AccessB),
 		enumValue("ACCESS_OUT", c.AccessOut),
 		enumValue("ACTIVATION", c.Activation),
 		boolValue("CLAMP", c.Clamp),
+		intValue("COLUMN_RANK", c.ColumnRank),
 		boolValue("DEQUANTIZE", c.Dequantize),
 		enumValue("DIVISION", c.Division),
 		boolValue("EXACT", c.Exact),
+		boolValue("LAGS", c.Lags),
 		intValue("OPERANDS", c.Operands),
 		enumValue("OPERATION", c.Operation),
 		intValue("QUADS", c.Quads),
@@ -200,10 +203,9 @@ func (c ElementwiseTile) Values() []Value {
 		enumValue("ROUNDING", c.Rounding),
 		boolValue("SATURATE", c.Saturate),
 		intValue("THREADS", c.Threads),
+		intValue("TURNS", c.Turns),
 		boolValue("TURN_A", c.TurnA),
 		boolValue("TURN_B", c.TurnB),
-		intValue("TX", c.TX),
-		intValue("TY", c.TY),
 		enumValue("TYPE_A", c.TypeA),
 		enumValue("TYPE_B", c.TypeB),
 		enumValue("TYPE_OUT", c.TypeOut),
@@ -374,19 +376,14 @@ type MatrixConstants struct {
 
 // MatrixTileConstants holds the constants of include/matrix_tile.glsl.
 type MatrixTileConstants struct {
-	BM        int // a workgroup's tile
-	BN        int
-	WM        int // a subgroup's
-	WN        int
-	Band      int
-	BK        int
-	AAlongK   bool
-	BAlongK   bool
-	AccessA   Access
-	AccessB   Access
-	MostTiles int  // that a workgroup takes, along n
-	Defer     bool // a slab's last step is multiplied while the next is stashed
-	HalfExit  bool
+	BM      int // a workgroup's tile
+	BN      int
+	Band    int
+	BK      int
+	AAlongK bool
+	BAlongK bool
+	AccessA Access
+	AccessB Access
 }
 
 // TileStageConstants holds the constants of include/tile_stage.glsl.
@@ -401,6 +398,10 @@ type GemmMatrix struct {
 	MatrixConstants
 	MatrixTileConstants
 	TileStageConstants
+	WM       int // a subgroup's tile
+	WN       int
+	Defer    bool // a slab's last step is multiplied while the next is stashed
+	HalfExit bool
 }
 
 // Shader implements Constants.
@@ -427,7 +428,6 @@ func (c GemmMatrix) Values() []Value {
 		intValue("FN", c.FN),
 		boolValue("HALF_EXIT", c.HalfExit),
 		boolValue("INTEGER", c.Integer),
-		intValue("MOST_TILES", c.MostTiles),
 		intValue("OPERANDS", c.Operands),
 		intValue("QUADS", c.Quads),
 		boolValue("QUANTIZE", c.Quantize),
@@ -508,6 +508,65 @@ func (c GemmSmall) Values() []Value {
 	}
 }
 
+// GemmStrip holds the constants of gemm_strip.comp.
+type GemmStrip struct {
+	ProductConstants
+	LanesConstants
+	MatrixConstants
+	MatrixTileConstants
+	WM        int
+	MostTiles int  // that a workgroup takes, along n
+	Ragged    bool // the sum is shorter than BK
+	InQuads   bool // rows start on multiples of 4
+	Lags      bool // without it, ACCESS_OUT is ALIGNED
+}
+
+// Shader implements Constants.
+func (GemmStrip) Shader() string { return "gemm_strip" }
+
+// Values implements Constants.
+func (c GemmStrip) Values() []Value {
+	return []Value{
+		enumValue("ACCESS_A", c.AccessA),
+		enumValue("ACCESS_B", c.AccessB),
+		enumValue("ACCESS_OUT", c.AccessOut),
+		enumValue("ACTIVATION", c.Activation),
+		boolValue("A_ALONG_K", c.AAlongK),
+		intValue("BAND", c.Band),
+		intValue("BK", c.BK),
+		intValue("BM", c.BM),
+		intValue("BN", c.BN),
+		boolValue("B_ALONG_K", c.BAlongK),
+		boolValue("CLAMP", c.Clamp),
+		boolValue("EXACT", c.Exact),
+		intValue("FK", c.FK),
+		intValue("FM", c.FM),
+		intValue("FN", c.FN),
+		boolValue("INTEGER", c.Integer),
+		boolValue("IN_QUADS", c.InQuads),
+		boolValue("LAGS", c.Lags),
+		intValue("MOST_TILES", c.MostTiles),
+		intValue("OPERANDS", c.Operands),
+		intValue("QUADS", c.Quads),
+		boolValue("QUANTIZE", c.Quantize),
+		boolValue("RAGGED", c.Ragged),
+		enumValue("ROUNDING", c.Rounding),
+		boolValue("SATURATE", c.Saturate),
+		boolValue("SPANS", c.Spans),
+		intValue("SUBGROUP", c.Subgroup),
+		intValue("SUM_RANK", c.SumRank),
+		intValue("THREADS", c.Threads),
+		enumValue("TYPE_A", c.TypeA),
+		enumValue("TYPE_B", c.TypeB),
+		enumValue("TYPE_C", c.TypeC),
+		enumValue("TYPE_COLUMN_SCALE", c.TypeColumnScale),
+		enumValue("TYPE_OUT", c.TypeOut),
+		enumValue("TYPE_ROW_SCALE", c.TypeRowScale),
+		intValue("WM", c.WM),
+		boolValue("ZERO_POINTS", c.ZeroPoints),
+	}
+}
+
 // GemmTile holds the constants of gemm_tile.comp.
 type GemmTile struct {
 	ProductConstants
@@ -523,8 +582,7 @@ type GemmTile struct {
 	BAlongK   bool
 	AVector   bool // and whether they are aligned quads
 	BVector   bool
-	StageRows int  // that leave at once, if they are not aligned; with 0, each thread stores its own
-	Fence     bool // keeps a slab's loads ahead of the arithmetic that hides them
+	StageRows int // that leave at once, if they are not aligned; with 0, each thread stores its own
 }
 
 // Shader implements Constants.
@@ -545,7 +603,6 @@ func (c GemmTile) Values() []Value {
 		boolValue("B_VECTOR", c.BVector),
 		boolValue("CLAMP", c.Clamp),
 		boolValue("EXACT", c.Exact),
-		boolValue("FENCE", c.Fence),
 		boolValue("INTEGER", c.Integer),
 		intValue("LANES_N", c.LanesN),
 		intValue("OPERANDS", c.Operands),

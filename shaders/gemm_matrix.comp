@@ -8,30 +8,24 @@
 #include "include/lanes.glsl"
 #include "include/matrix.glsl"
 #include "include/matrix_tile.glsl"
+
+layout(constant_id = 22) const int WM = 32; // a subgroup's tile
+layout(constant_id = 23) const int WN = 32;
+layout(constant_id = 37) const bool DEFER = false; // a slab's last step is multiplied while the next is stashed
+const int ROWS = WM / FM, COLUMNS = WN / FN, MOST_TILES = 1, B_BASE = A_CELLS;
+#define STAGE_ROWS FM
+
+// With HALF_EXIT the epilogue is only alpha and the output is aligned f16, so half the bytes pass through shared memory.
+layout(constant_id = 28) const bool HALF_EXIT = false;
+const int RUNS_PITCH = HALF_EXIT ? WN / 8 | 1 : WN / 4 + 2;
+const int EXIT_CELLS = FM * (ACCESS_OUT == ALIGNED ? THREADS / SUBGROUP * RUNS_PITCH : BM / WM * (BN / 4 + 2));
+
+// A single slab leaves room for a second workgroup on the core, which hides the loads.
+shared uvec4 cells[LARGER(A_CELLS + B_CELLS, EXIT_CELLS)];
+
 #include "include/tile_lines.glsl"
 #include "include/tile_stage.glsl"
-#include "include/deal.glsl"
-
-#define NAME a
-#define OPERAND A
-#define TYPE TYPE_A
-#define WIDTH BM
-#define SIDE FM
-#define ALONG_K A_ALONG_K
-#define ACCESS ACCESS_A
-#define BASE 0
-#define FRAGMENT FragmentA
-#include "include/matrix_slab.glsl"
-#define NAME b
-#define OPERAND B
-#define TYPE TYPE_B
-#define WIDTH BN
-#define SIDE FN
-#define ALONG_K B_ALONG_K
-#define ACCESS ACCESS_B
-#define BASE A_CELLS
-#define FRAGMENT FragmentB
-#include "include/matrix_slab.glsl"
+#include "include/matrix_factors.glsl"
 #include "include/matrix_exit.glsl"
 
 #ifdef MATRIX_I8
@@ -120,25 +114,16 @@ void main() {
     aStart(0);
     bStart(0);
     fetch(last, true);
-    for (int first = 0;; first += BN) {
-        UNROLLED(i, ROWS * COLUMNS) sums[i] = FragmentSum(0);
+    UNROLLED(i, ROWS * COLUMNS) sums[i] = FragmentSum(0);
 #ifdef MATRIX_I8
-        UNROLLED(i, ROWS) aSums[i] = FragmentSum(0);
-        UNROLLED(j, COLUMNS) bSums[j] = FragmentSum(0);
+    UNROLLED(i, ROWS) aSums[i] = FragmentSum(0);
+    UNROLLED(j, COLUMNS) bSums[j] = FragmentSum(0);
 #endif
-        stash(last, true);
-        if (DEFER) addSlabsDeferring(last);
-        else addSlabs(last);
+    stash(last, true);
+    if (DEFER) addSlabsDeferring(last);
+    else addSlabs(last);
 #ifdef MATRIX_I8
-        if (OFFSET) removeZeroPoints();
+    if (OFFSET) removeZeroPoints();
 #endif
-        // The next tile loads while this one is stored.
-        bool more = MOST_TILES > 1 && first + BN < inside.y;
-        if (more) {
-            bStart(first + BN);
-            fetch(last, true);
-        }
-        emitSums(first, part);
-        if (!more) return;
-    }
+    emitSums(part);
 }

@@ -17,7 +17,6 @@ layout(constant_id = 28) const bool B_ALONG_K = false;
 layout(constant_id = 29) const bool A_VECTOR = false; // and whether they are aligned quads
 layout(constant_id = 30) const bool B_VECTOR = false;
 layout(constant_id = 32) const int STAGE_ROWS = 16; // that leave at once, if they are not aligned; with 0, each thread stores its own
-layout(constant_id = 33) const bool FENCE = true; // keeps a slab's loads ahead of the arithmetic that hides them
 const int MOST_TILES = 1;
 
 #define SLAB_CELLS(width, alongK) (BK * (width) / 4 + ((alongK) ? LARGER(BK, 8) : 0))
@@ -104,7 +103,7 @@ void emitSingly() {
 }
 
 void emitInStages() {
-    findSpots(0);
+    findSpots();
     for (int top = 0; top < inside.x; top += STAGE_ROWS) {
         barrier();
         UNROLLED(quad, TM / 4) {
@@ -112,7 +111,7 @@ void emitInStages() {
             if (uint(row) < STAGE_ROWS) UNROLLED(e, 4) UNROLLED(j, TN / 4) cells[cell + (e * STAGE_PITCH + j * THREADS_N)] = sums[4 * quad + e][j];
         }
         barrier();
-        emitStage(0, ivec2(top, 0));
+        emitStage(0, top);
     }
 }
 
@@ -132,8 +131,8 @@ void main() {
     stash(last, stage, true);
     for (int k0 = 0; k0 < last; k0 += BK) {
         fetch(k0, false);
-        // This is never taken. NVIDIA would move the loads down to their use, but moves none past a barrier.
-        if (FENCE && p.n == k0 - p.k) barrier();
+        // This is never taken. It ends a block, without which NVIDIA issues the loads too late for the arithmetic to hide them.
+        if (p.n == k0 - p.k) barrier();
         multiplyAllButLast();
         stage ^= 1;
         stash(k0, stage, false);

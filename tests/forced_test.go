@@ -50,6 +50,9 @@ func quick(k launch.Candidate) launch.Candidate {
 			k.Block = launch.Sides{M: 16, N: 48}
 		}
 		return k
+	case product.Strip:
+		k.Block, k.Tiles = launch.Sides{M: 64, N: 32}, kernel.Prefer(2)
+		return k
 	case product.DirectCPU:
 		if k.DealRows {
 			k.Rows, k.Unroll = kernel.Prefer(2*target.Subgroup), 2
@@ -61,9 +64,12 @@ func quick(k launch.Candidate) launch.Candidate {
 
 // typesFor returns the factors' types in which to test a kernel. It is empty if the device cannot run it.
 func typesFor(k launch.Candidate) []tensor.DType {
+	_, isStrip := k.(product.Strip)
 	switch needs := k.Info().Needs; {
 	case !target.Has(needs):
 		return nil
+	case isStrip:
+		return slices.DeleteFunc(slices.Sorted(maps.Keys(target.Fragments)), func(dtype tensor.DType) bool { return !dtype.IsFloat() })
 	case needs == launch.Matrices:
 		return slices.Sorted(maps.Keys(target.Fragments))
 	}

@@ -2,8 +2,8 @@ package tests
 
 import (
 	"cmp"
-	"fmt"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -18,10 +18,15 @@ import (
 	"github.com/vktensor/vktensor/tensor"
 )
 
-// eachProductKernel runs a test for each kernel and type that the device can run. TestKernelCoverage lists the others.
+// generalKernels returns the product kernels but matrix-strip, which takes few problems and has tests of its own.
+func generalKernels() []launch.Candidate {
+	return slices.DeleteFunc(product.Kernels(), func(k launch.Candidate) bool { _, isStrip := k.(product.Strip); return isStrip })
+}
+
+// eachProductKernel runs a test for each of those, in each type that the device can run. TestKernelCoverage lists the others.
 func eachProductKernel(t *testing.T, test func(t *testing.T, k launch.Candidate, dtype tensor.DType)) {
 	t.Parallel()
-	for _, k := range product.Kernels() {
+	for _, k := range generalKernels() {
 		for _, dtype := range typesFor(k) {
 			t.Run(k.Info().Name+"/"+dtype.String(), func(t *testing.T) {
 				t.Parallel()
@@ -64,30 +69,30 @@ func TestEveryProductKernelAroundItsEdges(t *testing.T) {
 	})
 }
 
-func TestShortTilesAroundTheirEdges(t *testing.T) {
+func TestShortSumsTakeShallowSlabs(t *testing.T) {
 	t.Parallel()
-	tried := 0
-	for _, k := range product.Kernels() {
-		tile, ok := k.(product.Tile)
-		if !ok || tile.Short == 0 {
-			continue
-		}
-		tried++
-		r := forced(t, launch.Force{Kernel: k, Packing: launch.PackIfNeeded})
-		for _, c := range []struct{ m, n, k, rows int }{
-			{tile.Short - 1, tile.Block.N + 1, 19, tile.Short}, {tile.Short, 2 * tile.Block.N, 16, tile.Short}, {tile.Short + 1, tile.Block.N - 1, 9, tile.Block.M},
-		} {
-			r.product(r.wholes(tensor.F32, dense, c.m, c.k), r.wholes(tensor.F32, dense, c.k, c.n), tensor.F32, dense)
-			r.requireRan(k)
-			require.Contains(t, r.ran.Steps[0].Kernel.String(), fmt.Sprintf("BM=%d ", c.rows))
-		}
+	k := smallest[product.Tile](product.Kernels())
+	k.Depth, k.Brief = 16, false
+	r := forced(t, launch.Force{Kernel: k, Packing: launch.PackIfNeeded})
+	for terms, depth := range map[int]string{2: "BK=4 ", 4: "BK=4 ", 5: "BK=8 ", 9: "BK=16 "} {
+		r.product(r.wholes(tensor.F32, dense, 33, terms), r.wholes(tensor.F32, dense, terms, 35), tensor.F32, dense)
+		require.Contains(t, r.ran.Steps[0].Kernel.String(), depth)
 	}
-	require.Positive(t, tried)
+}
+
+// With 48 threads, the quads that one of them loads would lie six rows apart, and not share a place in their cells.
+func TestATileWhoseThreadsCannotShareItsSlabGivesWay(t *testing.T) {
+	t.Parallel()
+	k := smallest[product.Tile](product.Kernels())
+	k.Block, k.Thread, k.Depth = launch.Sides{M: 12, N: 64}, launch.Sides{M: 4, N: 4}, 32
+	r := forced(t, launch.Force{Kernel: k})
+	r.product(r.wholes(tensor.F32, dense, 11, 64), r.wholes(tensor.F32, form{order: []int{1, 0}, guard: 64}, 64, 70), tensor.F32, dense)
+	require.NotEqual(t, k.Name, r.ran.Choice)
 }
 
 func TestShrunkKernelsAsShipped(t *testing.T) {
 	t.Parallel()
-	for _, k := range product.Kernels() {
+	for _, k := range generalKernels() {
 		if quick(k) == k || k.Info().Needs == launch.Matrices && !*shippedMatrices {
 			continue
 		}
@@ -207,6 +212,9 @@ func unrolled(k launch.Candidate) launch.Candidate {
 	switch k := k.(type) {
 	case elementwise.Rows:
 		k.Unroll.Fixed = true
+		return k
+	case elementwise.Box:
+		k.Series.Fixed = true
 		return k
 	case elementwise.Flat:
 		k.Steps, k.Period = kernel.Preferred{Value: 3, Fixed: true}, 1

@@ -54,12 +54,52 @@ func eachLayout(t *testing.T, k launch.Candidate, check func(t *rapid.T, r *rig,
 }
 
 func TestBoxesOfEveryShape(t *testing.T) {
-	eachLayout(t, smallest[elementwise.Box](elementwise.Kernels()), func(t *rapid.T, r *rig, dtype tensor.DType, shape tensor.Shape) {
+	k := smallest[elementwise.Box](elementwise.Kernels())
+	k.Threads, k.Series = kernel.Prefer(32), kernel.Preferred{Value: 3, Fixed: true} // so that small problems have many boxes
+	eachLayout(t, k, func(t *rapid.T, r *rig, dtype tensor.DType, shape tensor.Shape) {
 		aShape := drawBroadcast(t, shape)
 		aForm, bForm := drawForm(t, len(aShape)), drawForm(t, len(shape))
 		bForm.order = []int{5, 4, 3, 2, 1, 0}[tensor.MaxRank-len(shape):]
 		r.mulInto(r.random(dtype, aForm, aShape...), r.random(dtype, bForm, shape...), drawForm(t, len(shape)))
 	})
+}
+
+// smallTurn has tiles of which small problems have many.
+func smallTurn() elementwise.Turn {
+	k := smallest[elementwise.Turn](elementwise.Kernels())
+	k.Threads, k.Width, k.Height, k.Band = kernel.Prefer(32), 64, 16, 2
+	return k
+}
+
+func TestSheetsOfEveryShape(t *testing.T) {
+	eachLayout(t, smallTurn(), func(t *rapid.T, r *rig, dtype tensor.DType, shape tensor.Shape) {
+		aShape := drawBroadcast(t, shape)
+		aForm, bForm := drawForm(t, len(aShape)), drawForm(t, len(shape))
+		bForm.order = []int{5, 4, 3, 2, 1, 0}[tensor.MaxRank-len(shape):]
+		outForm := form{pad: rapid.IntRange(0, 1).Draw(t, "pad"), guard: rapid.IntRange(64, 79).Draw(t, "guard")}
+		r.mulInto(r.random(dtype, aForm, aShape...), r.random(dtype, bForm, shape...), outForm)
+	})
+}
+
+// Rows of odd length start at every place in a run. An input that lies as the output does is read in whole runs, and may be the output.
+func TestSheetsWhoseRowsLag(t *testing.T) {
+	t.Parallel()
+	k := smallTurn()
+	r := forced(t, launch.Force{Kernel: k})
+	for _, dtype := range []tensor.DType{tensor.F32, tensor.F16, tensor.U8} {
+		for _, width := range []int{3, 15, 17, 47, 49, 63, 65, 129} {
+			lying := form{guard: 64 + width%7}
+			a, b := r.random(dtype, lying, 35, width), r.random(dtype, form{order: []int{1, 0}, guard: 1}, 35, width)
+			r.mulInto(a, b, lying)
+			r.requireRan(k)
+			require.Contains(t, r.ran.Steps[0].Kernel.String(), "ACCESS_A=aligned")
+
+			want := must(reference.Mul(b.of(), a.of(), 1, reference.Output{DType: dtype}))
+			must(ops.Mul(r.s, b.Tensor, a.Tensor, ops.Into(a.Tensor)))
+			r.expect(a, want)
+			r.requireRan(k)
+		}
+	}
 }
 
 func TestSteppingAlongEveryAxis(t *testing.T) {

@@ -82,13 +82,13 @@ func TestReleasedProfile(t *testing.T) {
 }
 
 func TestAProfileMayNameAKernelThatIsGone(t *testing.T) {
-	for gone, successor := range map[string]string{"sweep": "matrix-strip", "matrix-128x256": "matrix-160x192", "tile-128x64": "tile-64x128", "tile-16x128": "tile-32x128"} {
+	for gone, successor := range map[string]string{"sweep": "matrix-strip", "matrix-128x256": "matrix-160x192", "tile-128x64": "tile-64x128"} {
 		h100 := knownDevice("h100")
-		h100.Tuned = map[string]string{"large/f16": gone}
+		h100.Tuned = map[string]string{"shallow/f16": gone}
 		var choice string
 		s := planOnly(h100, func(p *launch.Plan) { choice = p.Choice })
-		x := must(engine.Zeros(s, tensor.F16, 5000, 5000))
-		must(ops.MatMul(s, x, x))
+		x := must(engine.Zeros(s, tensor.F16, 5000, 64))
+		must(ops.MatMul(s, x, x, ops.TransposeB()))
 		require.Equal(t, successor, choice)
 		require.NoError(t, s.Close())
 	}

@@ -21,9 +21,9 @@ func eachTiledPath(t *testing.T, test func(t *testing.T, k launch.Candidate, dty
 	t.Parallel()
 	staged, plain := smallest[product.Tile](product.Kernels()), quick(smallest[product.Matrix](product.Kernels())).(product.Matrix)
 	plain.Block = staged.Block
-	unstaged, deferring, strip := staged, plain, plain
-	unstaged.Unstaged, deferring.Defer, strip.Tiles = true, true, 3
-	for name, k := range map[string]launch.Candidate{"staged": staged, "unstaged": unstaged, "matrix": plain, "deferring": deferring, "strip": strip} {
+	unstaged, deferring := staged, plain
+	unstaged.Unstaged, deferring.Defer = true, true
+	for name, k := range map[string]launch.Candidate{"staged": staged, "unstaged": unstaged, "matrix": plain, "deferring": deferring} {
 		for _, dtype := range typesFor(k) {
 			if dtype == tensor.I8 && name != "matrix" { // it differs only in how it loads
 				continue

@@ -3,8 +3,8 @@
 
 usage: draw.py SEED [rest]
 
-The suite has 120 cases of the shapes that users bring, in six families. "rest" has 80 products
-of the kinds that it lacks, for fitting the cost model: small ones, long sums, vectors and other layouts.
+The suite has 120 cases of the shapes that users bring, in six families. "rest" has 100 products of the
+kinds that it lacks, for fitting the cost model: small ones, long sums, vectors, other layouts and round sizes.
 """
 import math
 import random
@@ -95,6 +95,11 @@ def dense() -> Case:
     return case._replace(a=case.a[::-1], flags=case.flags + " --transpose-a") if rng.random() < 0.5 else case
 
 
+def round_batched() -> Case:
+    batch = [between(2, 32) for _ in range(rng.randint(2, 4))]
+    return product(*broadcast(batch), batch, *(16 * between(1, 16) for _ in "mkn"), rng.random() < 0.3)
+
+
 def draw(family: Callable[[], Case], dtype: str) -> str:
     """Draws until a case fits in 1 GB and, unless it is meant to be small, takes at least about 25 microseconds on an H100."""
     while True:
@@ -112,7 +117,7 @@ def main() -> None:
         case [seed] if seed.isdigit():
             families, dtypes = [linear, few_rows, heads, batched, multiply, permuted], ["f32", "f16", "f32", "f16", "bf16"]
         case [seed, "rest"] if seed.isdigit():
-            families, dtypes = [small, long_sums, vectors, dense], ["f32", "f16", "f32", "f16", "i8"]
+            families, dtypes = [small, long_sums, vectors, dense, round_batched], ["f32", "f16", "f32", "f16", "i8"]
         case _:
             sys.exit(__doc__)
     rng.seed(int(seed))

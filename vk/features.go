@@ -20,6 +20,7 @@ type Features struct {
 	WorkgroupMatrix, FlexibleMatrix      bool // VK_NV_cooperative_matrix2
 	TensorAddressing                     bool
 	Statistics                           bool // VK_KHR_pipeline_executable_properties
+	PipelineRobustness                   bool // VK_EXT_pipeline_robustness
 }
 
 // featureStruct describes a VkPhysicalDevice…Features struct: which of its booleans go where.
@@ -44,6 +45,7 @@ func (f *Features) structs() []featureStruct {
 		{1000141000, version13, "VK_KHR_shader_bfloat16", map[int]*bool{0: &f.BFloat16, 2: &f.BFloat16Matrix}},
 		{1000593000, version13, "VK_NV_cooperative_matrix2", map[int]*bool{0: &f.WorkgroupMatrix, 1: &f.FlexibleMatrix, 5: &f.TensorAddressing}},
 		{1000269000, version11, "VK_KHR_pipeline_executable_properties", map[int]*bool{0: &f.Statistics}},
+		{1000068001, version11, "VK_EXT_pipeline_robustness", map[int]*bool{0: &f.PipelineRobustness}},
 	}
 }
 

@@ -86,15 +86,20 @@ func describe(handle C.VkObject, instanceVersion uint32) (*Physical, error) {
 	return p, p.readMatrices()
 }
 
-// chooseQueue takes the first family that computes.
+// chooseQueue takes a family that computes, and if it can, one that does not draw and has timestamps.
+// On a queue that draws, NVIDIA gives a core's workgroups only 48 KiB of shared memory between them.
 func (p *Physical) chooseQueue() bool {
 	families, _ := enumerate("", func(n *C.uint32_t, out *C.VkQueueFamilyProperties) C.VkResult {
 		C.vktQueueFamilies(p.handle, n, out)
 		return 0
 	})
+	computes := func(f C.VkQueueFamilyProperties) bool { return f.flags&C.uint32_t(vulkan.QueueComputeBit) != 0 }
 	at := slices.IndexFunc(families, func(f C.VkQueueFamilyProperties) bool {
-		return f.flags&C.uint32_t(vulkan.QueueComputeBit) != 0
+		return computes(f) && f.flags&C.uint32_t(vulkan.QueueGraphicsBit) == 0 && f.timestampBits > 0
 	})
+	if at < 0 {
+		at = slices.IndexFunc(families, computes)
+	}
 	if at >= 0 {
 		p.family, p.TimestampBits = uint32(at), int(families[at].timestampBits)
 	}

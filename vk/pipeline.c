@@ -28,8 +28,10 @@ VkResult vktCreatePipeline(const VktDevice *d, VkHandle cache, VktPipelineInfo i
 	for (uint32_t i = 0; i < constantCount; i++) entries[i] = (VkSpecializationMapEntry){constants[2 * i], 8 * i + 4, 4};
 	VkSpecializationInfo specialization = {constantCount, entries, 8 * constantCount, constants};
 	VkRequiredSubgroupSize subgroup = {.sType = ST_REQUIRED_SUBGROUP_SIZE, .size = info.subgroupSize};
+	VkPipelineRobustness robustness = {.sType = ST_PIPELINE_ROBUSTNESS, .storageBuffers = info.robustness, .uniformBuffers = info.robustness};
 	VkComputePipelineCreateInfo pipeline = {
-		.sType = ST_COMPUTE_PIPELINE, .flags = info.statistics ? PIPELINE_CAPTURE_STATISTICS : 0, .layout = out->layout,
+		.sType = ST_COMPUTE_PIPELINE, .pNext = info.robustness ? &robustness : NULL,
+		.flags = info.statistics ? PIPELINE_CAPTURE_STATISTICS : 0, .layout = out->layout,
 		.stage = {.sType = ST_SHADER_STAGE, .pNext = info.subgroupSize ? &subgroup : NULL,
 			.flags = info.fullSubgroups ? STAGE_FULL_SUBGROUPS : 0, .stage = SHADER_COMPUTE, .module = module,
 			.entry = "main", .constants = constantCount ? &specialization : NULL},

@@ -25,6 +25,7 @@ type PipelineInfo struct {
 	PushBytes      int
 	FixedSubgroups bool // needs Physical.FixedSubgroups
 	Statistics     bool
+	Unchecked      bool // it stays within its buffers, and the driver should not check that
 }
 
 // Pipeline owns a compute pipeline and its layouts.
@@ -47,6 +48,12 @@ func (d *Device) NewPipeline(info PipelineInfo, cache *Cache) (*Pipeline, error)
 	}
 	if info.FixedSubgroups && d.requireSubgroupSize {
 		options.subgroupSize = C.uint32_t(d.SubgroupSize)
+	}
+	if d.Features.PipelineRobustness {
+		options.robustness = C.ROBUSTNESS_CHECKED
+		if info.Unchecked {
+			options.robustness = C.ROBUSTNESS_DISABLED
+		}
 	}
 	var handles C.VktPipeline
 	result := C.vktCreatePipeline(d.shim, cache.handle, options, (*C.uint32_t)(first(info.Code)), C.size_t(len(info.Code)),

@@ -33,7 +33,7 @@ VkResult vktCreateDevice(VkObject physical, uint32_t family, const char *const *
 
 // pipeline.c
 typedef struct { VkHandle pipeline, layout, setLayout; } VktPipeline;
-typedef struct { uint32_t buffers, uniform, pushBytes, subgroupSize, fullSubgroups, statistics; } VktPipelineInfo;
+typedef struct { uint32_t buffers, uniform, pushBytes, subgroupSize, fullSubgroups, statistics, robustness; } VktPipelineInfo;
 VkResult vktCreatePipeline(const VktDevice *d, VkHandle cache, VktPipelineInfo info, const uint32_t *code, size_t words,
 	const uint32_t *constants, uint32_t constantCount, VktPipeline *out);
 VkResult vktStatistics(const VktDevice *d, VkHandle pipeline, uint32_t *count, VkExecutableStatistic *out);

@@ -17,7 +17,7 @@ enum {
 	ST_SHADER_MODULE = 16, ST_PIPELINE_CACHE = 17, ST_SHADER_STAGE = 18, ST_COMPUTE_PIPELINE = 29,
 	ST_PIPELINE_LAYOUT = 30, ST_SET_LAYOUT = 32, ST_DESCRIPTOR_POOL = 33, ST_SET_ALLOCATE = 34,
 	ST_WRITE_SET = 35, ST_COMMAND_BUFFER_ALLOCATE = 40, ST_COMMAND_BUFFER_BEGIN = 42, ST_MEMORY_BARRIER = 46,
-	ST_DEBUG_MESSENGER = 1000128004, ST_REQUIRED_SUBGROUP_SIZE = 1000225001,
+	ST_DEBUG_MESSENGER = 1000128004, ST_REQUIRED_SUBGROUP_SIZE = 1000225001, ST_PIPELINE_ROBUSTNESS = 1000068000,
 	ST_EXECUTABLE_INFO = 1000269003, ST_EXECUTABLE_STATISTIC = 1000269004, ST_MATRIX_PROPERTIES = 1000506001,
 };
 enum { DESCRIPTOR_UNIFORM = 6, DESCRIPTOR_STORAGE = 7, BIND_COMPUTE = 1, SHADER_COMPUTE = 0x20 };
@@ -29,6 +29,7 @@ enum {
 enum {
 	INSTANCE_ENUMERATE_PORTABILITY = 1, SET_LAYOUT_PUSH = 1, ONE_TIME_SUBMIT = 1, STAGE_FULL_SUBGROUPS = 2,
 	PIPELINE_CAPTURE_STATISTICS = 0x40, QUERY_64_BIT = 1, STATISTIC_FLOAT = 3, STATISTIC_BOOL = 0,
+	ROBUSTNESS_DISABLED = 1, ROBUSTNESS_CHECKED = 2,
 	SEVERITY_WARNING = 0x100, SEVERITY_ERROR = 0x1000, MESSAGE_VALIDATION = 2, MESSAGE_PERFORMANCE = 4,
 };
 
@@ -62,6 +63,7 @@ typedef struct { uint32_t id, offset; size_t size; } VkSpecializationMapEntry;
 typedef struct { uint32_t count; const VkSpecializationMapEntry *entries; size_t size; const void *data; } VkSpecializationInfo;
 typedef struct { VK_HEAD; uint32_t size; } VkRequiredSubgroupSize;
 typedef struct { VK_HEAD; uint32_t flags, stage; VkHandle module; const char *entry; const VkSpecializationInfo *constants; } VkShaderStageCreateInfo;
+typedef struct { VK_HEAD; uint32_t storageBuffers, uniformBuffers, vertexInputs, images; } VkPipelineRobustness;
 typedef struct { VK_HEAD; uint32_t flags; VkShaderStageCreateInfo stage; VkHandle layout, base; int32_t baseIndex; } VkComputePipelineCreateInfo;
 typedef struct { VK_HEAD; VkHandle pipeline; uint32_t index; } VkExecutableInfo;
 typedef struct { VK_HEAD; char name[256], description[256]; uint32_t format; uint64_t value; } VkExecutableStatistic;

@@ -33,6 +33,7 @@ type FamilyCosts struct {
 // KernelCosts are those of one tile size.
 type KernelCosts struct {
 	Term, OddTerm         float64 // a multiply-add; further, if a factor is not aligned, since that takes registers
+	SpanTerm, OddOutTerm  float64 // further, for the same reason, if lines span axes and if results are not aligned
 	Across                float64 // further, for each byte of A that lies across k
 	Store, OddStore       float64 // a result, in an aligned run and not
 	Start, OddStart       float64 // a tile; further, if its results are not aligned
@@ -133,6 +134,9 @@ func (m *Model) group(d *Demand) (work, wait, loaded float64) {
 		multiplyAdds /= 2
 	}
 	work = own.Start*float64(d.Tiles) + own.Term*multiplyAdds
+	if d.Tabulates {
+		work += own.SpanTerm * multiplyAdds
+	}
 	for _, f := range d.Factors {
 		bytes := terms * float64(f.Lines*f.Size)
 		loaded += bytes
@@ -151,7 +155,8 @@ func (m *Model) group(d *Demand) (work, wait, loaded float64) {
 	}
 	store := own.Store
 	if !d.Out.Aligned {
-		store, work = own.OddStore, work+own.OddStart*float64(d.Tiles)
+		store = own.OddStore
+		work += own.OddStart*float64(d.Tiles) + own.OddOutTerm*multiplyAdds
 	}
 	if d.Out.Size == partBytes {
 		store += family.WideStore

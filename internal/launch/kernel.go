@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/vktensor/vktensor/internal/spirv"
@@ -14,10 +15,11 @@ import (
 
 // Shader is a parsed module, and the kernels specialized from it so far.
 type Shader struct {
-	Name    string
-	Module  *spirv.Module
-	ids     map[string]uint32 // of its constants, by name
-	kernels sync.Map          // by the bytes of their constants
+	Name      string
+	Module    *spirv.Module
+	Unchecked bool              // it runs without the driver's bounds checks
+	ids       map[string]uint32 // of its constants, by name
+	kernels   sync.Map          // by the bytes of their constants
 }
 
 // Kernel is a shader with values for its constants. Equal kernels of one Shader are one pointer.
@@ -45,6 +47,13 @@ func NewShader(name string, code []byte) (*Shader, error) {
 
 var builtIn sync.Map // shaders, by the names of their builds
 
+// unchecked lists the shaders that bounds checks slow down. NVIDIA turns each into a branch around a store, and moves the loads
+// that feed it inside. The other shaders are no quicker without them, and some are slower.
+var unchecked = []string{
+	shaders.ElementwiseBox{}.Shader(), shaders.ElementwiseTurn{}.Shader(),
+	shaders.GemmDirect{}.Shader(), shaders.GemmMatrix{}.Shader(), shaders.GemmStrip{}.Shader(), shaders.GemmTile{}.Shader(),
+}
+
 func builtInShader(build string) (*Shader, error) {
 	s, ok := builtIn.Load(build)
 	if !ok {
@@ -56,6 +65,8 @@ func builtInShader(build string) (*Shader, error) {
 		if err != nil {
 			return nil, err
 		}
+		source, _, _ := strings.Cut(build, ".")
+		parsed.Unchecked = slices.Contains(unchecked, source)
 		s, _ = builtIn.LoadOrStore(build, parsed)
 	}
 	return s.(*Shader), nil

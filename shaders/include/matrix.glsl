@@ -23,3 +23,7 @@ layout(constant_id = 26) const int FK = 16;
 #define FragmentSum coopmat<Sum, gl_ScopeSubgroup, FM, FN, gl_MatrixUseAccumulator>
 #define FragmentHalf coopmat<float16_t, gl_ScopeSubgroup, FM, FN, gl_MatrixUseAccumulator>
 const int BY_ROWS = gl_CooperativeMatrixLayoutRowMajor, BY_COLUMNS = gl_CooperativeMatrixLayoutColumnMajor;
+
+void syncSubgroup() {
+    controlBarrier(gl_ScopeSubgroup, gl_ScopeSubgroup, gl_StorageSemanticsShared, gl_SemanticsAcquireRelease);
+}

@@ -3,10 +3,6 @@
 FragmentSum sums[ROWS * COLUMNS];
 #define SUM(i, j) sums[(i) * COLUMNS + (j)]
 
-void syncSubgroup() {
-    controlBarrier(gl_ScopeSubgroup, gl_ScopeSubgroup, gl_StorageSemanticsShared, gl_SemanticsAcquireRelease);
-}
-
 // stageSums stores one row of the subgroup's fragments. An index that was not constant would keep them in memory.
 void stageSums(int row, int cell, int pitch) {
     UNROLLED(i, ROWS) if (i == row) UNROLLED(j, COLUMNS) {
@@ -35,24 +31,23 @@ void emitRuns(int firstCell, ivec2 first) {
     }
 }
 
-// emitSums writes out the tile that starts at the given column, and of which the subgroup holds the given part.
-void emitSums(int first, ivec2 part) {
+// emitSums writes out the tile, of which the subgroup holds the given part.
+void emitSums(ivec2 part) {
     if (ACCESS_OUT == ALIGNED) { // each subgroup by itself
         int cell = int(gl_SubgroupID) * FM * RUNS_PITCH;
         for (int i = 0; i < ROWS; i++) {
             stageSums(i, cell, RUNS_PITCH);
             syncSubgroup();
-            emitRuns(cell, part + ivec2(i * FM, first));
+            emitRuns(cell, part + ivec2(i * FM, 0));
             syncSubgroup();
         }
-        if (MOST_TILES > 1) barrier();
         return;
     }
-    findSpots(first);
+    findSpots();
     for (int i = 0; i < ROWS && i * FM < inside.x; i++) {
         stageSums(i, part.x / WM * FM * STAGE_PITCH + part.y / 4, STAGE_PITCH);
         barrier();
-        [[dont_unroll]] for (int band = 0; band < BM / WM; band++) emitStage(band * FM, ivec2(band * WM + i * FM, first));
+        [[dont_unroll]] for (int band = 0; band < BM / WM; band++) emitStage(band * FM, band * WM + i * FM);
         barrier();
     }
 }

@@ -7,16 +7,16 @@ layout(constant_id = 41) const int ROWS_TOGETHER = 4;
 const int STAGE_PITCH = BN / 4 + 2;
 const int SPOTS = CEIL_DIV(ROWS_TOGETHER * BN, THREADS);
 ivec2 spots[SPOTS]; // this thread's rows and columns among those; one that does not exist has the column -1
+int spotWords[SPOTS], spotPositions[SPOTS]; // in the stage and in the output; the latter without the row's part if SPANS
 
 // quotientOf divides numbers that are small enough for an f32.
 int quotientOf(int n, int d) { return int((float(n) + 0.5) / float(d)); }
 
-// findSpots prepares for the tile that starts at the given column.
-void findSpots(int first) {
+void findSpots() {
     // Stores that one subgroup makes in turn can merge, so each takes a stretch.
     const uint team = THREADS % 32 == 0 ? 32 : THREADS;
     uint thread = gl_LocalInvocationIndex;
-    int period = p.n, phase = corner.y + first;
+    int period = p.n, phase = corner.y;
     if (SPANS && spill.columnsEnd > spill.rowsEnd + 1) {
         uint index = phase;
         period = int(axisSize(spill.rowsEnd));
@@ -32,28 +32,32 @@ void findSpots(int first) {
         }
         element -= start * ROWS_TOGETHER;
         int row = quotientOf(element, width);
-        spots[s] = column < min(inside.y - first, BN) ? ivec2(row, start + element - row * width) : ivec2(0, -1);
+        spots[s] = column < inside.y ? ivec2(row, start + element - row * width) : ivec2(0, -1);
+        spotWords[s] = 4 * STAGE_PITCH * spots[s].x + spots[s].y;
+        spotPositions[s] = at[OUT] + columnAt(OUT, max(spots[s].y, 0)) + (SPANS ? 0 : rowAt(OUT, spots[s].x));
     }
 }
 
-void emitSpots(int stageRow, ivec2 first, bool allInside) {
+void emitSpots(int stageRow, int first, bool hasAllRows, bool hasAllColumns) {
     const int turns = LARGER(STAGE_ROWS / ROWS_TOGETHER, 1);
-    UNROLLED(s, SPOTS) if (spots[s].y >= 0) {
-        int cell = (stageRow + spots[s].x) * STAGE_PITCH + (spots[s].y >> 2), row = first.x + spots[s].x;
-        uint results[turns];
+    UNROLLED(s, SPOTS) if (hasAllColumns || spots[s].y >= 0) {
+        uint word = spotWords[s] + 4 * STAGE_PITCH * stageRow, results[turns];
         int positions[turns];
         UNROLLED(turn, turns) {
-            int place[MAX_OPERANDS], own = row + turn * ROWS_TOGETHER;
-            placeOf(allInside ? own : min(own, inside.x - 1), first.y + spots[s].y, place);
-            results[turn] = epilogue(cells[cell + turn * ROWS_TOGETHER * STAGE_PITCH][spots[s].y & 3], place, 0, 0);
-            positions[turn] = place[OUT];
+            int place[MAX_OPERANDS], top = first + turn * ROWS_TOGETHER, row = hasAllRows ? top + spots[s].x : min(top + spots[s].x, inside.x - 1);
+            placeOf(row, spots[s].y, place);
+            results[turn] = epilogue(cells[word / 4 + turn * ROWS_TOGETHER * STAGE_PITCH][word % 4], place, 0, 0);
+            positions[turn] = spotPositions[s] + (SPANS ? rowAt(OUT, row) : top * p.outM);
         }
-        UNROLLED(turn, turns) if (allInside || row + turn * ROWS_TOGETHER < inside.x) storeOne(positions[turn], results[turn]);
+        UNROLLED(turn, turns) if (hasAllRows || spots[s].x < inside.x - first - turn * ROWS_TOGETHER) storeOne(positions[turn], results[turn]);
     }
 }
 
 // emitStage finishes and stores the rows from the given one of cells, which are those from first of the workgroup's.
-void emitStage(int stageRow, ivec2 first) {
-    if (first.x + STAGE_ROWS <= inside.x) emitSpots(stageRow, first, true);
-    else if (first.x < inside.x) emitSpots(stageRow, first, false);
+// Without a branch around each spot, their reads overlap.
+void emitStage(int stageRow, int first) {
+    bool hasAllRows = first + STAGE_ROWS <= inside.x;
+    if (hasAllRows && inside.y == BN && ROWS_TOGETHER * BN % THREADS == 0) emitSpots(stageRow, first, true, true);
+    else if (hasAllRows) emitSpots(stageRow, first, true, false);
+    else if (first < inside.x) emitSpots(stageRow, first, false, false);
 }

@@ -84,7 +84,7 @@ func coresOf(e *engine.Engine) (cores int) {
 
 // plausible keeps the plans that the present model does not rule out: each kernel's best, and a few more of the best kernels.
 func plausible(plans []bench.Planned) (kept []bench.Planned) {
-	const slowestFirst, slowestOther, mostOfKernel, mostCopying = 1.7, 1.3, 3, 2
+	const slowestFirst, slowestOther, mostOfKernel, mostCopying = 1.5, 1.3, 3, 2
 	plans = slices.DeleteFunc(plans, func(p bench.Planned) bool { return p.Estimate == nil })
 	estimate := func(p bench.Planned) cost.Estimate { return p.Estimate.(cost.Estimate) }
 	slices.SortStableFunc(plans, func(a, b bench.Planned) int { return cmp.Compare(estimate(a).Time, estimate(b).Time) })

@@ -34,8 +34,12 @@ func buildsOf(s *source) []build {
 	if !s.requires("GL_KHR_cooperative_matrix") {
 		return []build{portable, extended}
 	}
+	dtypes := []string{"f16", "bf16"}
+	if !strings.Contains(s.text, "#pragma floats_only") {
+		dtypes = append(dtypes, "i8")
+	}
 	var all []build
-	for _, dtype := range []string{"f16", "bf16", "i8"} {
+	for _, dtype := range dtypes {
 		all = append(all, build{"." + dtype, extended.vulkan, append(slices.Clone(extended.flags), "-DMATRIX_"+glslName(dtype))})
 	}
 	return all

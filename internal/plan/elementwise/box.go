@@ -11,14 +11,15 @@ import (
 )
 
 func init() {
-	kernels.Add(Box{Name: "each-box", Threads: kernel.Prefer(128), Steps: 8})
+	kernels.Add(Box{Name: "each-box", Threads: kernel.Prefer(256), Steps: 8, Series: kernel.Prefer(4)})
 }
 
 // Box passes inputs that lie in another order than the output through shared memory, in boxes of several axes that suit the sizes.
 type Box struct {
 	Name    string
 	Threads kernel.Preferred `sweep:"THREADS"`
-	Steps   int              `sweep:"STEPS"` // elements to a thread
+	Steps   int              `sweep:"STEPS"`  // elements to a thread
+	Series  kernel.Preferred `sweep:"series"` // the most boxes for a workgroup
 }
 
 // What elementwise_box.comp fixes.
@@ -59,12 +60,12 @@ func (k Box) Setup(t *launch.Target, p piece) (setup, bool) {
 	c.TurnA, c.TurnB = fit.isTurned(A), fit.isTurned(B)
 
 	cells := fit.cells(b, c.Cells)
-	boxes := b.boxes(p)
+	boxes, series := k.inSeries(t, p, b.boxes(p))
 	work := walk{
 		piece: p, axes: boxes, columns: boxColumns,
 		items: space.Space{Axes: boxes}.Count(), width: b.sizeOf(p, b.x), height: b.sizeOf(p, b.y),
 	}
-	walks := slices.Concat(b.walk(p, fit.writing, b.write, cells, b.x), b.walk(p, fit.reading, b.read, cells, b.y))
+	walks := slices.Concat(b.walk(p, fit.writing, b.write, cells, b.x), b.walk(p, fit.reading, b.read, cells, b.y), series)
 	work.spill = func(to *shaders.Spill) {
 		copy(to.Axes[firstWalkWord:], walks)
 	}
@@ -73,6 +74,32 @@ func (k Box) Setup(t *launch.Target, p piece) (setup, bool) {
 }
 
 const wordBytes = 4
+
+// inSeries cuts one of the axes that count boxes into series. It returns the axes that count those, and the rows that describe one.
+func (k Box) inSeries(t *launch.Target, p piece, boxes []space.Axis) ([]space.Axis, []uint32) {
+	const groupsToKeep = 16 // for each core
+	most := min(k.Series.Value, space.Space{Axes: boxes}.Count()/(groupsToKeep*t.Cores))
+	if p.Operands[Out].DType.Size() == wordBytes { // memory is the bound, and sees the boxes of a series in a worse order
+		most = 1
+	}
+	most = k.Series.Or(max(most, 1))
+	// The outermost axis that will do, since boxes that share sectors should run together.
+	const worthGoingInward = 1.33
+	along, longest := 0, 0.0
+	for axis, a := range boxes {
+		if length := float64(a.Size) / float64(space.CeilDiv(a.Size, most)); length > worthGoingInward*longest {
+			along, longest = axis, length
+		}
+	}
+	a := boxes[along]
+	length := space.CeilDiv(a.Size, space.CeilDiv(a.Size, most))
+	boxes[along] = a.Pieces(length)
+	var words []uint32
+	for _, value := range slices.Concat(a.Strides[:boxColumns], []int{len(boxes) - 1 - along, a.Size, length}) {
+		words = append(words, uint32(value))
+	}
+	return boxes, words
+}
 
 // box is the part of a piece that a workgroup takes.
 type box struct {

@@ -22,8 +22,8 @@ type class string
 const (
 	even   class = "each/even"   // rows are whole runs
 	ragged class = "each/ragged" // they are not
-	turned class = "each/turned" // an input lies along another axis than the output, and both are long and even
-	boxed  class = "each/boxed"  // an input lies in another order than the output, with short or odd axes
+	turned class = "each/turned" // an input lies along another axis than the output, in long stretches
+	boxed  class = "each/boxed"  // an input lies in another order than the output, in short ones
 )
 
 func newPiece(t *launch.Target, f Formula, s space.Space) piece {
@@ -37,7 +37,7 @@ func newPiece(t *launch.Target, f Formula, s space.Space) piece {
 
 func (p piece) classify(t *launch.Target) class {
 	if input, turns := p.turnedInput(); turns && !t.CPU {
-		if p.fillsTiles() {
+		if s, found := p.sheet(); found && s.isRoomy(kernel.Quad*p.quads()) {
 			return turned
 		}
 		if !p.gathersWell(input) {
@@ -50,52 +50,37 @@ func (p piece) classify(t *launch.Target) class {
 	return even
 }
 
-// fillsTiles reports whether square tiles over the output's axis and a turned input's are mostly full, and stored in whole runs.
-func (p piece) fillsTiles() bool {
-	const side, leastFill = 32, 0.6
-	turn, turns := p.turn()
-	fill := func(a space.Axis) float64 { return float64(a.Size) / float64(space.RoundUp(a.Size, side)) }
-	return turns && p.Aligned(Out, len(p.Axes)-1, kernel.Quad*p.quads()) && fill(p.Last())*fill(p.Axes[turn.axis]) >= leastFill
-}
-
 // gathersWell reports whether threads that follow the output use the whole of each sector that they read of an input.
 func (p piece) gathersWell(input int) bool {
-	const mostStreams = 128 // whose sectors stay in a core's cache
-	last, before := p.Last(), p.Axes[len(p.Axes)-2]
-	if space.Abs(last.Strides[input]) <= 1 {
-		return last.Strides[input] == 0 || last.Size*p.Operands[input].DType.Size() >= kernel.SectorBytes
+	const (
+		mostStreams = 24  // whose sectors stay in a core's cache
+		longPiece   = 512 // bytes
+	)
+	last, before, size := p.Last(), p.Axes[len(p.Axes)-2], p.Operands[input].DType.Size()
+	// Boxes keep up with memory if their elements are words, and they read it in a better order.
+	streamsWords := size == wordBytes && !p.isBroadcast(input)
+	switch {
+	case last.Strides[input] == 0:
+		return true
+	case space.Abs(last.Strides[input]) == 1:
+		return last.Size*size >= longPiece || !streamsWords && last.Size*size >= kernel.SectorBytes
 	}
-	return p.Flat(Out) && space.Abs(before.Strides[input]) == 1 && last.Size <= mostStreams && before.Size*p.Operands[input].DType.Size() >= kernel.SectorBytes
+	return !streamsWords && p.Flat(Out) && space.Abs(before.Strides[input]) == 1 && last.Size <= mostStreams && before.Size*size >= kernel.SectorBytes
+}
+
+func (p piece) isBroadcast(input int) bool {
+	return slices.ContainsFunc(p.Axes, func(a space.Axis) bool { return a.Strides[input] == 0 })
 }
 
 // quads makes a run one chunk of the widest operand that is streamed, as opposed to broadcast.
 func (p piece) quads() int {
 	quads := kernel.QuadsInChunk(p.Operands[Out])
 	for _, input := range []int{A, B} {
-		broadcast := slices.ContainsFunc(p.Axes, func(a space.Axis) bool { return a.Strides[input] == 0 })
-		if p.Operands[input].Present() && !broadcast {
+		if p.Operands[input].Present() && !p.isBroadcast(input) {
 			quads = min(quads, kernel.QuadsInChunk(p.Operands[input]))
 		}
 	}
 	return quads
-}
-
-// turn is an axis other than the last, and the inputs that are contiguous along it.
-type turn struct {
-	axis int
-	a, b bool
-}
-
-func (p piece) turn() (found turn, ok bool) {
-	liesAlong := func(a space.Axis, input int) bool {
-		return space.Abs(a.Strides[input]) == 1 && space.Abs(p.Last().Strides[input]) > 1
-	}
-	for axis, a := range p.Axes[:len(p.Axes)-1] {
-		if found = (turn{axis, liesAlong(a, A), liesAlong(a, B)}); found.a || found.b {
-			return found, true
-		}
-	}
-	return turn{}, false
 }
 
 // constants returns those of arithmetic.glsl, but for the ways of access.

@@ -1,29 +1,38 @@
 package elementwise
 
 import (
+	"math"
 	"slices"
 
 	"github.com/vktensor/vktensor/internal/launch"
 	"github.com/vktensor/vktensor/internal/plan/kernel"
 	"github.com/vktensor/vktensor/internal/space"
 	"github.com/vktensor/vktensor/shaders"
+	"github.com/vktensor/vktensor/tensor"
 )
 
 func init() {
-	kernels.Add(Turn{Name: "each-turn", Threads: kernel.Prefer(256), Width: 32, Height: 32})
+	kernels.Add(Turn{Name: "each-turn", Threads: kernel.Prefer(128), Width: 128, Height: 32, Band: 8})
 }
 
-// Turn passes inputs that lie along another axis than the output through tiles of shared memory.
+// Turn passes inputs that lie along another axis than the output through tiles of shared memory, whose sides each span axes.
 type Turn struct {
 	Name    string
 	Threads kernel.Preferred `sweep:"THREADS"`
-	Width   int              `sweep:"TX"` // along the output's fastest axis
-	Height  int              `sweep:"TY"` // along the inputs'
+	Width   int              `sweep:"TX"`   // of the usual tile, along the output; runs of one quad take half
+	Height  int              `sweep:"TY"`   // along the inputs
+	Band    int              `sweep:"band"` // rows of tiles that run together
 }
+
+// What elementwise_turn.comp fixes.
+const (
+	mostTurnedRows, mostTurnedColumns = 64, 256
+	firstDivisorWord                  = 4
+)
 
 // Info implements kernel.Kernel.
 func (k Turn) Info() launch.Info {
-	return launch.Info{Name: k.Name, Shader: shaders.ElementwiseTile{}, Tile: launch.Sides{M: k.Height, N: k.Width}}
+	return launch.Info{Name: k.Name, Shader: shaders.ElementwiseTurn{}, Tile: launch.Sides{M: k.Height, N: k.Width}}
 }
 
 // Bid implements kernel.Kernel.
@@ -31,45 +40,72 @@ func (Turn) Bid(_ *launch.Target, p piece) kernel.Bid { return kernel.Specialist
 
 // Setup implements kernel.Kernel.
 func (k Turn) Setup(t *launch.Target, p piece) (setup, bool) {
-	turn, turns := p.turn()
-	if !turns {
+	s, found := p.sheet()
+	if !found || len(p.Axes) > tensor.MaxRank {
 		return setup{}, false
 	}
-	x, y := len(p.Axes)-1, turn.axis
-	width, height := p.Axes[x].Size, p.Axes[y].Size
-	quads := min(p.quads(), kernel.QuadsToCover(min(width, height)))
-	run := kernel.Quad * quads
-	tileHeight := max(min(k.Height, space.CeilPow2(height)), run)
-	tileWidth := max(min(k.area(t, turn)/tileHeight, space.CeilPow2(width)), run)
-	threads := min(kernel.Threads(t, k.Threads), tileWidth*tileHeight/run)
+	run := kernel.Quad * p.quads()
+	c := shaders.ElementwiseTurn{
+		ArithmeticConstants: p.constants(kernel.Threads(t, k.Threads), p.quads()),
+		Rank:                len(p.Axes), ColumnRank: len(s.columns.Axes), Lags: s.lags(run),
+	}
+	c.AccessOut = shaders.Aligned
+	c.AccessA, c.TurnA = s.reads(A, run)
+	c.AccessB, c.TurnB = s.reads(B, run)
+	c.Turns = max(k.area(t, c)/(c.Threads*run), 1)
 
-	loads := func(input int, isTurned bool) shaders.Access {
-		if isTurned {
-			return kernel.Loads(p.Space, input, y, run)
+	tile, tiles := k.tile(s, c)
+	if tile.N == 0 {
+		return setup{}, false
+	}
+	bands := space.CeilDiv(tiles.M, k.Band)
+	band := space.CeilDiv(tiles.M, bands)
+	work := walk{
+		piece: p, axes: slices.Concat(s.rows.Axes, s.columns.Axes),
+		items: bands * band * tiles.N, width: s.columns.Count(), height: s.rows.Count(),
+	}
+	work.spill = func(to *shaders.Spill) {
+		for i, divisor := range []int{tile.M, tile.N, band, tiles.N} {
+			copy(to.Axes[firstDivisorWord+2*i:], []uint32{uint32(divisor), space.Reciprocal(divisor)})
 		}
-		return kernel.Loads(p.Space, input, x, run)
 	}
-	c := shaders.ElementwiseTile{
-		ArithmeticConstants: p.constants(threads, quads),
-		TX:                  tileWidth, TY: tileHeight, TurnA: turn.a, TurnB: turn.b, Rank: len(p.Axes),
-	}
-	c.AccessOut = kernel.Stores(p.Space, x, run)
-	c.AccessA, c.AccessB = loads(A, turn.a), loads(B, turn.b)
-
-	tiles := p.Cut(x, 0, space.CeilDiv(width, tileWidth)).Cut(y, 0, space.CeilDiv(height, tileHeight))
-	axes := slices.Concat(tiles.Axes[:y], tiles.Axes[y+1:x], []space.Axis{tiles.Axes[y], tiles.Axes[x]})
-	return setup{Constants: c, Groups: tiles.Count(), Work: walk{piece: p, axes: axes, items: tiles.Count(), width: width, height: height}}, true
+	return setup{Constants: c, Groups: work.items, Work: work}, true
 }
 
 // area returns the elements in a tile. Two turned inputs, or a device with little shared memory, take a smaller one.
-func (k Turn) area(t *launch.Target, turn turn) int {
-	elementBytes := kernel.PaddedWordBytes
-	if turn.a && turn.b {
+func (k Turn) area(t *launch.Target, c shaders.ElementwiseTurn) int {
+	const tableBytes = 5 << 10 // of the offsets of its lines, and its padding
+	area, elementBytes := k.Width*k.Height, wordBytes
+	if c.TurnA && c.TurnB {
 		elementBytes *= 2
 	}
-	area := k.Width * k.Height
-	for area*elementBytes > t.Shared {
+	if c.Quads == 1 || c.TurnA && c.TurnB {
+		area /= 2
+	}
+	for area*elementBytes > t.Shared-tableBytes {
 		area /= 2
 	}
 	return area
+}
+
+// tile returns the rows and the runs of a tile that suits the sheet, and how many such cover it. It has no runs if none fits.
+func (k Turn) tile(s sheet, c shaders.ElementwiseTurn) (tile, tiles launch.Sides) {
+	const perUnusualHeight = 0.2 // further time, for each factor of e
+	run, lag, early := kernel.Quad*c.Quads, 0, 0
+	if c.Lags { // the tile then reads a run before its own
+		lag, early = run-1, 1
+	}
+	runs, least := space.CeilDiv(s.columns.Count()+lag, run), math.Inf(1)
+	for rows := 1; rows <= min(mostTurnedRows, s.rows.Count()); rows++ {
+		mostRuns := min(c.Turns*c.Threads/rows, mostTurnedColumns/run) - early
+		if mostRuns <= 0 {
+			break
+		}
+		count := launch.Sides{M: space.CeilDiv(s.rows.Count(), rows), N: space.CeilDiv(runs, mostRuns)}
+		unusual := math.Abs(math.Log(float64(rows) / float64(k.Height)))
+		if time := float64(count.M*count.N) * (1 + perUnusualHeight*unusual); time < least {
+			tile, tiles, least = launch.Sides{M: rows, N: space.CeilDiv(runs, count.N)}, count, time
+		}
+	}
+	return tile, tiles
 }

@@ -40,11 +40,15 @@ func (Direct) Bid(*launch.Target, Classified) kernel.Bid { return kernel.Bid{Ran
 
 // Setup implements Kernel.
 func (k Direct) Setup(t *launch.Target, g Classified) (Setup, bool) {
-	const fewRows, manyMatrices = 4, 1024
+	const fewRows, manyMatrices, fewestThreads = 4, 1024, 8
 	quads := cmp.Or(k.Quads, min(kernel.QuadsInChunk(g.Operands[B]), kernel.QuadsInChunk(g.Operands[Out]), kernel.QuadsToCover(g.n().Size)))
 	rows := k.Rows.Value
-	if g.m().Size <= fewRows && g.batches() >= manyMatrices {
+	switch m := g.m().Size; {
+	case g.batches() < manyMatrices:
+	case m <= fewRows:
 		rows = k.Rows.Or(1) // neighbouring threads then store neighbouring rows
+	case max(m, g.n().Size) <= kernel.TinySide && quads == 1:
+		rows = k.Rows.Or(max(rows, m*space.CeilDiv(g.n().Size, kernel.Quad)/fewestThreads)) // each further tile reads B again
 	}
 	s, _ := k.eachThread(t, g.Gemm, rows, quads)
 	return s, true

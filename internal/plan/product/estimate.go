@@ -54,6 +54,14 @@ func (l lie) class() cost.Lie {
 	return cost.ShiftedAcross
 }
 
+// shallowest halves a slab's depth for as long as it still holds the whole sum, and is whole steps.
+func (r *reading) shallowest(depth, step int) int {
+	for depth%(2*step) == 0 && r.Terms <= depth/2 {
+		depth /= 2
+	}
+	return depth
+}
+
 // inTiles returns the demand on a kernel whose workgroups each take up to mostTiles tiles along n.
 func (r *reading) inTiles(name string, tile launch.Sides, depth, mostTiles int, hints kernel.Hints) cost.Demand {
 	d, across := r.Demand, space.CeilDiv(r.columns, tile.N)
@@ -97,12 +105,13 @@ func estimatedBid(t *launch.Target, d cost.Demand, speed int) kernel.Bid {
 func tileBid(t *launch.Target, g *Classified, d cost.Demand, speed int, takesBrief bool) kernel.Bid {
 	const briefMicroseconds = 12
 	// Other kernels run these at the speed of memory.
-	isServed := g.Class.isTiny() || g.Class.Shape == kernel.VectorAlong
+	_, short := g.Spanning.sides()
+	isServed := g.Class.isTiny() || g.Class.Shape == kernel.VectorAlong && short == 1
 	if isServed && !takesBrief {
 		return kernel.Bid{}
 	}
 	bid := estimatedBid(t, d, speed)
-	switch _, short := g.Spanning.sides(); {
+	switch {
 	case takesBrief && bid.Rank != kernel.Unsuited && bid.Time <= briefMicroseconds && short > 1:
 		bid.Rank = kernel.Brief
 	case isServed:

@@ -18,20 +18,21 @@ func init() {
 		{Name: "matrix-128x192", Block: sides{M: 128, N: 192}, Depth: 64, Subgroup: sides{M: 64, N: 48}, Defer: true, Hints: resident(1)},
 		{Name: "matrix-96x256", Block: sides{M: 96, N: 256}, Depth: 64, Subgroup: sides{M: 48, N: 64}, Defer: true, Hints: resident(1)},
 		{Name: "matrix-160x128", Block: sides{M: 160, N: 128}, Depth: 32, Subgroup: sides{M: 80, N: 64}, Defer: true, Hints: resident(2)},
-		{Name: "matrix-long", Block: sides{M: 128, N: 128}, Depth: 32, Subgroup: sides{M: 64, N: 64}, Defer: true, Hints: resident(2)},
+		{Name: "matrix-long", Block: sides{M: 128, N: 128}, Depth: 64, Subgroup: sides{M: 64, N: 64}, Defer: true, Hints: resident(2)},
+		{Name: "matrix-96x128", Block: sides{M: 96, N: 128}, Depth: 64, Subgroup: sides{M: 48, N: 64}, Defer: true, Hints: resident(2)},
+		{Name: "matrix-160x96", Block: sides{M: 160, N: 96}, Depth: 64, Subgroup: sides{M: 80, N: 48}, Defer: true, Hints: resident(2)},
 		{Name: "matrix-128x128", Block: sides{M: 128, N: 128}, Depth: 32, Subgroup: sides{M: 64, N: 32}, Hints: resident(2)},
-		{Name: "matrix-strip", Block: sides{M: 128, N: 128}, Depth: 32, Subgroup: sides{M: 32, N: 64}, Tiles: 4, Hints: resident(2)},
 		{Name: "matrix-96x96", Block: sides{M: 96, N: 96}, Depth: 32, Subgroup: sides{M: 48, N: 48}, Hints: resident(3)},
 		{Name: "matrix-128x64", Block: sides{M: 128, N: 64}, Depth: 32, Subgroup: sides{M: 32, N: 64}, Defer: true, Hints: resident(3)},
 		{Name: "matrix-64x64", Block: sides{M: 64, N: 64}, Depth: 32, Subgroup: sides{M: 32, N: 32}, Hints: resident(5)},
-		{Name: "matrix-32x128", Block: sides{M: 32, N: 128}, Depth: 64, Subgroup: sides{M: 32, N: 32}, Hints: resident(3)},
-		{Name: "matrix-128x32", Block: sides{M: 128, N: 32}, Depth: 64, Subgroup: sides{M: 32, N: 32}, Hints: resident(3)},
+		{Name: "matrix-32x128", Block: sides{M: 32, N: 128}, Depth: 64, Subgroup: sides{M: 32, N: 32}, Hints: resident(4)},
+		{Name: "matrix-128x32", Block: sides{M: 128, N: 32}, Depth: 64, Subgroup: sides{M: 32, N: 32}, Hints: resident(4)},
 		{Name: "matrix-32x32", Block: sides{M: 32, N: 32}, Depth: 32, Subgroup: sides{M: 16, N: 16}, Hints: resident(9)},
-		{Name: "matrix-brief", Block: sides{M: 32, N: 32}, Depth: 128, Subgroup: sides{M: 16, N: 16}, Brief: true, Hints: resident(4)},
-		{Name: "matrix-16x64", Block: sides{M: 16, N: 64}, Depth: 64, Subgroup: sides{M: 16, N: 16}, Hints: resident(7)},
-		{Name: "matrix-64x16", Block: sides{M: 64, N: 16}, Depth: 64, Subgroup: sides{M: 16, N: 16}, Hints: resident(7)},
+		{Name: "matrix-brief", Block: sides{M: 32, N: 32}, Depth: 128, Subgroup: sides{M: 16, N: 16}, Brief: true, Hints: resident(5)},
+		{Name: "matrix-16x64", Block: sides{M: 16, N: 64}, Depth: 128, Subgroup: sides{M: 16, N: 16}, Hints: resident(4)},
+		{Name: "matrix-64x16", Block: sides{M: 64, N: 16}, Depth: 64, Subgroup: sides{M: 16, N: 16}, Hints: resident(8)},
 	} {
-		k.Tiles, k.Band, k.Speed = max(k.Tiles, 1), usualBand, asFitted
+		k.Band, k.Speed = kernel.Prefer(usualBand), asFitted
 		kernels.Add(k)
 	}
 }
@@ -39,14 +40,13 @@ func init() {
 // Matrix multiplies on cooperative matrices, fed from shared memory.
 type Matrix struct {
 	Name     string
-	Block    launch.Sides `sweep:"BM,BN"` // a workgroup's tile
-	Depth    int          `sweep:"BK"`    // steps of k in shared memory, for 16 bits; 8 bits take the same bytes
-	Subgroup launch.Sides `sweep:"WM,WN"` // a subgroup's tile
-	Band     int          `sweep:"BAND"`
-	Defer    bool         `sweep:"DEFER"`
-	Tiles    int          `sweep:"tiles"` // the most that a workgroup takes, along n
-	Speed    int          `sweep:"speed"`
-	Brief    bool         // it takes every brief product
+	Block    launch.Sides     `sweep:"BM,BN"` // a workgroup's tile
+	Depth    int              `sweep:"BK"`    // steps of k in shared memory, for 16 bits; 8 bits take the same bytes
+	Subgroup launch.Sides     `sweep:"WM,WN"` // a subgroup's tile
+	Band     kernel.Preferred `sweep:"BAND"`
+	Defer    bool             `sweep:"DEFER"`
+	Speed    int              `sweep:"speed"`
+	Brief    bool             // it takes every brief product
 	kernel.Hints
 }
 
@@ -63,23 +63,17 @@ func (k Matrix) Bid(t *launch.Target, g Classified) kernel.Bid {
 	if !g.Class.OnMatrices {
 		return kernel.Bid{}
 	}
-	// A strip loads one slab of its next tile while it stores the last, which pays only where that is much of the sum.
-	const mostSlabs = 3
-	d := k.demand(g.inChunks)
-	if k.Tiles > 1 && (g.Class.Shape != kernel.Shallow || d.Tabulates || d.Terms > mostSlabs*d.Depth) {
-		return kernel.Bid{}
-	}
-	return tileBid(t, &g, d, k.Speed, k.Brief)
+	return tileBid(t, &g, k.demand(g.inChunks), k.Speed, k.Brief)
 }
 
 func (k Matrix) demand(r *reading) cost.Demand {
 	const halfBytes = 2
 	perHalf := halfBytes / r.Factors[0].Size
 	depth := k.Depth * perHalf
-	if shallowest := fragmentSide * perHalf; r.Terms <= shallowest && !k.Brief {
-		depth = min(depth, shallowest)
+	if !k.Brief {
+		depth = r.shallowest(depth, fragmentSide*perHalf)
 	}
-	return r.inTiles(k.Name, k.Block, depth, k.Tiles, k.Hints)
+	return r.inTiles(k.Name, k.Block, depth, 1, k.Hints)
 }
 
 // Setup implements Kernel.
@@ -99,17 +93,21 @@ func (k Matrix) Setup(t *launch.Target, problem Classified) (Setup, bool) {
 	c := shaders.GemmMatrix{ProductConstants: g.constants(subgroups*t.Subgroup, g.exitQuads()), LanesConstants: kernel.Lanes(t)}
 	onlyAlpha := epilogue.Operands(g.Space) == C && !g.epilogue.Finish.Activates()
 	c.FM, c.FN, c.FK, c.RowsTogether = fragment.M, fragment.N, fragment.K, rowsTogether
-	c.MatrixTileConstants = shaders.MatrixTileConstants{
-		BM: k.Block.M, BN: k.Block.N, BK: demand.Depth,
-		WM: k.Subgroup.M, WN: k.Subgroup.N,
-		Band: k.Band, MostTiles: k.Tiles, Defer: k.Defer,
-		AAlongK: r.lies[0].alongK, AccessA: r.lies[0].access,
-		BAlongK: r.lies[1].alongK, AccessB: r.lies[1].access,
-		HalfExit: loads.DType == tensor.F16 && g.dtype(Out) == tensor.F16 && c.AccessOut == shaders.Aligned && onlyAlpha,
-	}
-	s := g.tiled(c, launch.Sides{M: k.Block.M, N: demand.Tiles * k.Block.N}, 1, k.Hints)
+	c.MatrixTileConstants = r.slabs(k.Block, demand.Depth, g.band(k.Block, k.Band))
+	c.WM, c.WN, c.Defer = k.Subgroup.M, k.Subgroup.N, k.Defer
+	c.HalfExit = loads.DType == tensor.F16 && g.dtype(Out) == tensor.F16 && c.AccessOut == shaders.Aligned && onlyAlpha
+	s := g.tiled(c, k.Block, 1, k.Hints)
 	s.Matrices, s.Work.Loads, s.Work.demand = loads.DType, loads, demand
 	return s, true
+}
+
+// slabs returns the constants of matrix_tile.glsl.
+func (r *reading) slabs(tile launch.Sides, depth, band int) shaders.MatrixTileConstants {
+	return shaders.MatrixTileConstants{
+		BM: tile.M, BN: tile.N, BK: depth, Band: band,
+		AAlongK: r.lies[0].alongK, AccessA: r.lies[0].access,
+		BAlongK: r.lies[1].alongK, AccessB: r.lies[1].access,
+	}
 }
 
 func (g Gemm) matrixLoads() Loads {

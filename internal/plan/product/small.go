@@ -10,7 +10,7 @@ import (
 )
 
 func init() {
-	kernels.Add(Small{Name: "small", Threads: kernel.Prefer(128), Thread: launch.Sides{M: 4, N: 4}, Words: 1200})
+	kernels.Add(Small{Name: "small", Threads: kernel.Prefer(128), Thread: launch.Sides{M: 4, N: 4}, Words: 2400})
 }
 
 // Small passes blocks of many tiny, dense matrices through shared memory, so that odd sizes still move aligned quads.

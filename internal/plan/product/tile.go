@@ -14,17 +14,23 @@ func init() {
 		return kernel.Hints{Resident: groups, ShortestPart: shortestTilePart / 2}
 	}
 	for _, k := range []Tile{
-		{Name: "tile-128x128", Block: sides{M: 128, N: 128}, Depth: 8, Thread: sides{M: 8, N: 8}, Unstaged: true, Unfenced: true, Hints: resident(2)},
-		{Name: "tile-96x128", Block: sides{M: 96, N: 128}, Depth: 8, Thread: sides{M: 12, N: 8}, Hints: resident(2)},
+		{Name: "tile-128x128", Block: sides{M: 128, N: 128}, Depth: 8, Thread: sides{M: 8, N: 8}, Unstaged: true, Hints: resident(2)},
+		{Name: "tile-96x128", Block: sides{M: 96, N: 128}, Depth: 8, Thread: sides{M: 12, N: 8}, Hints: resident(3)},
 		{Name: "tile-64x128", Block: sides{M: 64, N: 128}, Depth: 8, Thread: sides{M: 8, N: 8}, Hints: resident(3)},
-		{Name: "tile-64x96", Block: sides{M: 64, N: 96}, Depth: 8, Thread: sides{M: 8, N: 12}, Hints: resident(4)},
 		{Name: "tile-64x64", Block: sides{M: 64, N: 64}, Depth: 8, Thread: sides{M: 8, N: 4}, Hints: resident(5)},
-		{Name: "tile-32x128", Block: sides{M: 32, N: 128}, Depth: 8, Thread: sides{M: 8, N: 4}, Short: 24, Hints: resident(4)},
-		{Name: "tile-128x32", Block: sides{M: 128, N: 32}, Depth: 16, Thread: sides{M: 8, N: 4}, Hints: resident(4)},
+		{Name: "tile-32x128", Block: sides{M: 32, N: 128}, Depth: 16, Thread: sides{M: 8, N: 4}, Hints: resident(4)},
+		{Name: "tile-64x128-deep", Block: sides{M: 64, N: 128}, Depth: 16, Thread: sides{M: 8, N: 8}, Hints: resident(2)},
+		{Name: "tile-64x96", Block: sides{M: 64, N: 96}, Depth: 16, Thread: sides{M: 8, N: 12}, Hints: resident(4)},
+		{Name: "tile-64x64-deep", Block: sides{M: 64, N: 64}, Depth: 32, Thread: sides{M: 8, N: 8}, Hints: resident(4)},
+		{Name: "tile-48x128", Block: sides{M: 48, N: 128}, Depth: 16, Thread: sides{M: 12, N: 4}, Hints: resident(2)},
+		{Name: "tile-48x64", Block: sides{M: 48, N: 64}, Depth: 16, Thread: sides{M: 12, N: 4}, Hints: resident(6)},
+		{Name: "tile-24x128", Block: sides{M: 24, N: 128}, Depth: 16, Thread: sides{M: 12, N: 4}, Hints: resident(4)},
+		{Name: "tile-16x128", Block: sides{M: 16, N: 128}, Depth: 16, Thread: sides{M: 8, N: 4}, Hints: resident(5)},
+		{Name: "tile-16x64", Block: sides{M: 16, N: 64}, Depth: 32, Thread: sides{M: 4, N: 4}, Hints: resident(4)},
 		{Name: "tile-32x32", Block: sides{M: 32, N: 32}, Depth: 16, Thread: sides{M: 4, N: 4}, Brief: true, Hints: resident(10)},
 		{Name: "tile-128x16", Block: sides{M: 128, N: 16}, Depth: 16, Thread: sides{M: 4, N: 4}, Hints: resident(5)},
 	} {
-		k.LanesN, k.Band, k.Speed = 8, usualBand, asFitted
+		k.LanesN, k.Band, k.Speed = 8, kernel.Prefer(usualBand), asFitted
 		kernels.Add(k)
 	}
 }
@@ -32,16 +38,14 @@ func init() {
 // Tile multiplies in register tiles, fed from shared memory.
 type Tile struct {
 	Name     string
-	Block    launch.Sides `sweep:"BM,BN"`   // a workgroup's tile
-	Depth    int          `sweep:"BK"`      // steps of k in shared memory
-	Thread   launch.Sides `sweep:"TM,TN"`   // a thread's tile
-	LanesN   int          `sweep:"LANES_N"` // neighbouring threads in a row
-	Band     int          `sweep:"BAND"`
-	Speed    int          `sweep:"speed"`
-	Unstaged bool         `sweep:"unstaged"` // threads store unaligned sums from their registers, which is slower but takes fewer of them
-	Unfenced bool         `sweep:"unfenced"` // the compiler places the loads, unless rows or columns span axes
-	Short    int          `sweep:"short"`    // rows of a smaller tile for matrices that have no more, of which a thread takes half
-	Brief    bool         // it takes every brief product
+	Block    launch.Sides     `sweep:"BM,BN"`   // a workgroup's tile
+	Depth    int              `sweep:"BK"`      // steps of k in shared memory
+	Thread   launch.Sides     `sweep:"TM,TN"`   // a thread's tile
+	LanesN   int              `sweep:"LANES_N"` // neighbouring threads in a row
+	Band     kernel.Preferred `sweep:"BAND"`
+	Speed    int              `sweep:"speed"`
+	Unstaged bool             `sweep:"unstaged"` // threads store unaligned sums from their registers, which is slower but takes fewer of them
+	Brief    bool             // it takes every brief product
 	kernel.Hints
 }
 
@@ -59,10 +63,9 @@ func (k Tile) Bid(t *launch.Target, g Classified) kernel.Bid {
 }
 
 func (k Tile) demand(r *reading) cost.Demand {
-	const shallowest = 2 * kernel.Quad
 	depth := k.Depth
-	if r.Terms <= shallowest && !k.Brief {
-		depth = min(depth, shallowest)
+	if !k.Brief {
+		depth = r.shallowest(depth, kernel.Quad)
 	}
 	return r.inTiles(k.Name, k.Block, depth, 1, k.Hints)
 }
@@ -70,24 +73,25 @@ func (k Tile) demand(r *reading) cost.Demand {
 // Setup implements Kernel.
 func (k Tile) Setup(_ *launch.Target, problem Classified) (Setup, bool) {
 	g, r := problem.Spanning, problem.inQuads
-	demand := k.demand(r) // the cost model knows only the whole tile
-	if r.rows <= k.Short {
-		k.Block.M, k.Thread.M = k.Short, k.Short/2
-	}
+	demand := k.demand(r)
 	inQuads := dividesSides(launch.Sides{M: kernel.Quad, N: kernel.Quad}, k.Thread) && k.Depth%kernel.Quad == 0
 	if !inQuads || !dividesSides(k.Thread, k.Block) {
 		return Setup{}, false
 	}
 	threadsM, threadsN := k.Block.M/k.Thread.M, k.Block.N/k.Thread.N
+	// The quads that a thread stashes must lie whole cells apart.
+	if threadsM*threadsN%max(k.Depth&-k.Depth, kernel.Quad) != 0 {
+		return Setup{}, false
+	}
 	c := shaders.GemmTile{
 		ProductConstants: g.constants(threadsM*threadsN, 1),
 
 		BM: k.Block.M, BN: k.Block.N, BK: demand.Depth,
 		TM: k.Thread.M, TN: k.Thread.N,
-		LanesN: min(k.LanesN, threadsN), Band: k.Band,
+		LanesN: min(k.LanesN, threadsN), Band: g.band(k.Block, k.Band),
 		AAlongK: r.lies[0].alongK, AVector: r.lies[0].access == shaders.Aligned,
 		BAlongK: r.lies[1].alongK, BVector: r.lies[1].access == shaders.Aligned,
-		StageRows: k.stageRows(threadsM * threadsN), Fence: !k.Unfenced || r.Tabulates,
+		StageRows: k.stageRows(threadsM * threadsN),
 	}
 	c.RowsTogether = rowsTogether
 	s := g.tiled(c, k.Block, 1, k.Hints)

@@ -30,7 +30,6 @@ var replaced = map[string][]string{
 	"matrix-160x192": {"matrix-128x256"},
 	"matrix-strip":   {"sweep"},
 	"tile-64x128":    {"tile-128x64"},
-	"tile-32x128":    {"tile-16x128"},
 }
 
 // Tiling is how a kernel shares out a product, and what it tells the planner.
@@ -122,6 +121,16 @@ const rowsTogether = 4
 
 // usualBand is how many rows of tiles run together, column by column, and share their factors in the cache.
 const usualBand = 8
+
+// band returns how many rows of such tiles run together. Where a short sum leaves the output as most of the traffic, and a tile
+// holds whole matrices of it, the tiles of a column lie far apart in memory, and may all queue for the same channels.
+func (g Gemm) band(tile launch.Sides, usual kernel.Preferred) int {
+	const shortSum, narrowBand = 128, 2
+	if g.hasSpans() && g.terms() <= shortSum && space.Divides(g.m().Size, tile.M) {
+		return usual.Or(narrowBand)
+	}
+	return usual.Value
+}
 
 // dividesSides reports whether whole tiles of the first kind make one of the second.
 func dividesSides(part, whole launch.Sides) bool {

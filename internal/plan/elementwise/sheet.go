@@ -1,0 +1,75 @@
+package elementwise
+
+import (
+	"math"
+	"slices"
+
+	"github.com/vktensor/vktensor/internal/plan/kernel"
+	"github.com/vktensor/vktensor/internal/space"
+	"github.com/vktensor/vktensor/shaders"
+)
+
+// sheet is a piece as one matrix. Each of its rows is in one piece in the output, and they follow a turned input's order.
+type sheet struct {
+	rows, columns space.Space
+	input         int
+	stretch       int // rows that follow one another in that input
+}
+
+// sheet shares the axes between rows and columns so as to leave long stretches in both directions.
+func (p piece) sheet() (best sheet, found bool) {
+	input, turns := p.turnedInput()
+	if !turns {
+		return best, false
+	}
+	order, least := p.orderOf(input), math.Inf(1)
+	for first := len(p.Axes) - 1; first > order[0]; first-- {
+		s := sheet{rows: p.Space, columns: p.Space, input: input, stretch: 1}
+		s.rows.Axes, s.columns.Axes = nil, p.Axes[first:]
+		if !s.columns.Flat(Out) {
+			break
+		}
+		for _, axis := range order {
+			if a := p.Axes[axis]; axis < first {
+				s.rows.Axes = slices.Insert(s.rows.Axes, 0, a)
+				if space.Abs(a.Strides[input]) == s.stretch {
+					s.stretch *= a.Size
+				}
+			}
+		}
+		// The ends of a row are stored an element at a time, and so cost more than those of a stretch.
+		const endOfRow = 3
+		if ends := endOfRow/float64(s.columns.Count()) + 1/float64(s.stretch); ends < least {
+			best, found, least = s, true, ends
+		}
+	}
+	return best, found
+}
+
+// isRoomy reports whether the ends of its rows and stretches are a small part of them.
+func (s sheet) isRoomy(run int) bool {
+	const shortestRow = 64
+	width := s.columns.Count()
+	isEven := !s.lags(run) && width%run == 0
+	return s.stretch*s.rows.Operands[s.input].DType.Size() >= kernel.SectorBytes && (width >= shortestRow || isEven && width >= shortestRow/2)
+}
+
+// lags reports whether any row starts within a run of the output.
+func (s sheet) lags(run int) bool {
+	return s.rows.Operands[Out].Offset%run != 0 || slices.ContainsFunc(s.rows.Axes, func(a space.Axis) bool { return a.Strides[Out]%run != 0 })
+}
+
+// reads returns how an input is read, and whether that is across the rows.
+func (s sheet) reads(input, run int) (access shaders.Access, isTurned bool) {
+	operands, innermostRow := s.rows.Operands, s.rows.Last()
+	drifts := slices.ContainsFunc(s.rows.Axes, func(a space.Axis) bool { return (a.Strides[input]-a.Strides[Out])%run != 0 })
+	switch {
+	case !operands[input].Present():
+		return shaders.Strided, false
+	case s.columns.Flat(input) && !drifts && (operands[input].Offset-operands[Out].Offset)%run == 0:
+		return shaders.Aligned, false
+	case !slices.ContainsFunc(s.columns.Axes, space.Moves(input)):
+		return shaders.Repeated, false
+	}
+	return shaders.Strided, input == s.input || innermostRow.Strides[input] != 0 && innermostRow.Closer(input, s.columns.Last())
+}

@@ -1,0 +1,110 @@
+package product
+
+import (
+	"github.com/vktensor/vktensor/internal/cost"
+	"github.com/vktensor/vktensor/internal/launch"
+	"github.com/vktensor/vktensor/internal/plan/epilogue"
+	"github.com/vktensor/vktensor/internal/plan/kernel"
+	"github.com/vktensor/vktensor/internal/space"
+	"github.com/vktensor/vktensor/shaders"
+)
+
+func init() {
+	kernels.Add(Strip{
+		Name: "matrix-strip", Block: launch.Sides{M: 128, N: 64}, Rows: 32, Tiles: kernel.Prefer(8),
+		Band: kernel.Prefer(usualBand), Speed: asFitted, Hints: kernel.Hints{Resident: 3},
+	})
+}
+
+// Strip multiplies on cooperative matrices where the sum is short and the results have 16 bits. It keeps rows of A in registers, and takes tile after tile of B.
+type Strip struct {
+	Name  string
+	Block launch.Sides     `sweep:"BM,BN"` // a workgroup's tile
+	Rows  int              `sweep:"WM"`    // of a subgroup
+	Tiles kernel.Preferred `sweep:"tiles"` // the most tiles for a workgroup, along n
+	Band  kernel.Preferred `sweep:"BAND"`
+	Speed int              `sweep:"speed"`
+	kernel.Hints
+}
+
+// What gemm_strip.comp fixes.
+const (
+	stripRowStep    = 32 // divides the rows of a subgroup
+	stripBytes      = 2  // of a factor's element, and of a result
+	longestStripSum = 128
+)
+
+// Info implements Kernel.
+func (k Strip) Info() launch.Info {
+	return launch.Info{Name: k.Name, Replaces: replaced[k.Name], Shader: shaders.GemmStrip{}, Needs: launch.Matrices, Suits: launch.GPUs, Tile: k.Block}
+}
+
+// Bid implements Kernel.
+func (k Strip) Bid(t *launch.Target, g Classified) kernel.Bid {
+	if !g.Class.OnMatrices || !g.suitsStrips() {
+		return kernel.Bid{}
+	}
+	return tileBid(t, &g, k.demand(t, g.inChunks), k.Speed, false)
+}
+
+// suitsStrips reports whether gemm_strip.comp can run the product.
+func (c *Classified) suitsStrips() bool {
+	g, r := &c.Spanning, c.inChunks
+	if r == nil || r.Terms > longestStripSum || r.Factors[0].Size != stripBytes || r.Out.Size != stripBytes {
+		return false
+	}
+	return epilogue.Operands(g.Space) == C && g.n().Strides[Out] == 1 && (r.Out.Aligned || !r.Tabulates)
+}
+
+// demand returns that of the quickest length of strip. Long ones load A less often, and short ones fill the last wave better.
+func (k Strip) demand(t *launch.Target, r *reading) cost.Demand {
+	best := k.inStrips(r, k.Tiles.Value)
+	if k.Tiles.Fixed || !isEstimated(t, &best) {
+		return best
+	}
+	time := func(d cost.Demand) float64 { return cost.Fitted.Time(d, cost.Strategy{Parts: 1}, t.Cores) }
+	for tiles := k.Tiles.Value - 1; tiles >= k.Tiles.Value/2; tiles-- {
+		if d := k.inStrips(r, tiles); time(d) < time(best) {
+			best = d
+		}
+	}
+	return best
+}
+
+func (k Strip) inStrips(r *reading, mostTiles int) cost.Demand {
+	const deepSlab = 80 // beyond which A's rows take the registers of a workgroup
+	depth, hints := space.RoundUp(r.Terms, fragmentSide), k.Hints
+	if depth > deepSlab {
+		hints.Resident--
+	}
+	d := r.inTiles(k.Name, k.Block, depth, mostTiles, hints)
+	d.Factors[0].Lines /= d.Tiles // they are loaded only for the first
+	return d
+}
+
+// Setup implements Kernel.
+func (k Strip) Setup(t *launch.Target, problem Classified) (Setup, bool) {
+	if !problem.suitsStrips() {
+		return Setup{}, false
+	}
+	g, r := problem.Spanning, problem.inChunks
+	loads, demand := g.matrixLoads(), k.demand(t, r)
+	fragment := t.Fragments[loads.DType]
+	fits := dividesSides(launch.Sides{M: fragment.M, N: fragment.N}, launch.Sides{M: fragmentSide, N: fragmentSide}) &&
+		space.Divides(stripRowStep, k.Rows) &&
+		dividesSides(launch.Sides{M: k.Rows, N: fragmentSide}, k.Block) && space.Divides(fragment.K, demand.Depth)
+	if !fits {
+		return Setup{}, false
+	}
+	c := shaders.GemmStrip{
+		ProductConstants: g.constants(k.Block.M/k.Rows*t.Subgroup, g.exitQuads()), LanesConstants: kernel.Lanes(t),
+		MatrixConstants:     shaders.MatrixConstants{FM: fragment.M, FN: fragment.N, FK: fragment.K},
+		MatrixTileConstants: r.slabs(k.Block, demand.Depth, g.band(k.Block, k.Band)),
+
+		WM: k.Rows, MostTiles: max(k.Tiles.Value, 2), Ragged: r.Terms < demand.Depth,
+		InQuads: g.accessOut(1) == shaders.Aligned, Lags: !r.Tabulates && g.accessOut(kernel.SectorBytes/stripBytes/kernel.Quad) != shaders.Aligned,
+	}
+	s := g.tiled(c, launch.Sides{M: k.Block.M, N: demand.Tiles * k.Block.N}, 1, k.Hints)
+	s.Matrices, s.Work.Loads, s.Work.demand = loads.DType, loads, demand
+	return s, true
+}
