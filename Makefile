@@ -10,7 +10,7 @@ PYTHON  ?= python3
 OUT     ?= build
 RELEASE  = vktensor-$(shell go env GOOS)-$(shell go env GOARCH)
 
-.PHONY: demo test test-shipped test-race test-binary plans soak bench bench-go timings fit shaders check-shaders check-api lint dist check-install build/vkt build/fit
+.PHONY: demo test test-shipped test-bounds test-race test-binary plans soak bench bench-go timings fit shaders check-shaders check-api lint dist check-install build/vkt build/fit
 
 demo:
 	@$(SETUP) driver
@@ -25,6 +25,15 @@ test:
 # The matrix kernels with the tiles that GPUs get. lavapipe takes minutes to compile them.
 test-shipped:
 	@$(ON) lavapipe26 go test -count=1 -timeout 60m -v -run AsShipped ./tests -shipped
+
+# Some kernels run without the driver's bounds checks, so the layer checks each of their accesses here.
+# On lavapipe it crashes, or takes one dispatch's descriptors for another's.
+test-bounds: export VK_KHRONOS_VALIDATION_GPUAV_ENABLE = true
+test-bounds: export VK_KHRONOS_VALIDATION_GPUAV_SHADER_SANITIZER = false
+test-bounds: export VK_KHRONOS_VALIDATION_GPUAV_POST_PROCESS_DESCRIPTOR_INDEXING = false
+test-bounds: export VK_KHRONOS_VALIDATION_MESSAGE_ID_FILTER = WARNING-Setting-Limit-Adjusted,VALIDATION-SETTINGS
+test-bounds:
+	@$(ON) swiftshader go test -count=1 ./tests -run 'Sheets|Boxes|Span|Shallow|AroundItsEdges|EveryElementwise'
 
 # The runtime's tests under the race detector, and then every kind of driver call with the collector looping.
 test-race:

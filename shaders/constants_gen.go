@@ -516,7 +516,7 @@ type GemmStrip struct {
 	MatrixTileConstants
 	WM        int
 	MostTiles int  // that a workgroup takes, along n
-	Ragged    bool // the sum is shorter than BK
+	Ragged    bool // the sum is shorter than BK, or a SHIFTED load could pass its end
 	InQuads   bool // rows start on multiples of 4
 	Lags      bool // without it, ACCESS_OUT is ALIGNED
 }

@@ -39,7 +39,8 @@ ivec2 corner; // the tile's first row and column
 int pitch;    // in cells; odd, to clear the banks of conflicts
 
 void tabulate(int columns) {
-    [[dont_unroll]] for (int line = int(gl_LocalInvocationIndex); line < columns + TILE_ROWS.x; line += THREADS) {
+    int lines = columns + int(TILE_ROWS.x);
+    [[dont_unroll]] for (int line = int(gl_LocalInvocationIndex); line < lines; line += THREADS) {
         int at[MAX_OPERANDS] = int[](0, 0, 0, 0, 0, 0);
         if (line < columns) {
             uint index = clamp(corner.y - EARLY + line, 0, p.width - 1);

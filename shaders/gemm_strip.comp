@@ -15,7 +15,7 @@
 
 layout(constant_id = 22) const int WM = 32;
 layout(constant_id = 36) const int MOST_TILES = 2;    // that a workgroup takes, along n
-layout(constant_id = 37) const bool RAGGED = true;    // the sum is shorter than BK
+layout(constant_id = 37) const bool RAGGED = true;    // the sum is shorter than BK, or a SHIFTED load could pass its end
 layout(constant_id = 38) const bool IN_QUADS = false; // rows start on multiples of 4
 layout(constant_id = 39) const bool LAGS = false;     // without it, ACCESS_OUT is ALIGNED
 

@@ -36,7 +36,7 @@ func smallest[K launch.Candidate](kernels []launch.Candidate) K {
 	return slices.MinFunc(family, func(a, b launch.Candidate) int { return area(a) - area(b) }).(K)
 }
 
-// quick shrinks the kernels that a CPU driver is slow to compile, for tests that need many
+// quick shrinks the kernels that a CPU driver is slow to compile or has no room for, for tests that need many
 // pipelines of each. TestShrunkKernelsAsShipped runs them with their real tiles.
 func quick(k launch.Candidate) launch.Candidate {
 	if !target.CPU {
@@ -48,6 +48,11 @@ func quick(k launch.Candidate) launch.Candidate {
 		k.Block, k.Subgroup, k.Depth = launch.Sides{M: 32, N: 16}, launch.Sides{M: 8, N: 16}, 16
 		if k.Defer {
 			k.Block = launch.Sides{M: 16, N: 48}
+		}
+		return k
+	case product.Tile:
+		if (k.Block.M+k.Block.N)*k.Depth*2*4 >= target.Shared { // two slabs of words, and their padding
+			k.Depth /= 2
 		}
 		return k
 	case product.Strip:

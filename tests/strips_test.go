@@ -1,6 +1,8 @@
 package tests
 
 import (
+	"math"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -71,6 +73,20 @@ func TestStripsFinishTheirSums(t *testing.T) {
 			return ops.MatMul(r.s, a.Tensor, b.Tensor, ops.Alpha(-0.5), ops.Activate(ops.ReLU), into)
 		})
 		r.requireRan(k)
+	})
+}
+
+// Two results share a word of the stage, which may then look like a subnormal or a signalling NaN.
+func TestStripsKeepZerosAndInfinities(t *testing.T) {
+	eachStripType(t, func(r *rig, k product.Strip, dtype tensor.DType) {
+		const terms, pairedRows = 8, 16
+		columns := k.Block.N + 9
+		for _, lower := range []float64{0, math.Inf(1), math.Inf(-1)} {
+			values := slices.Concat(slices.Repeat([]float64{3}, pairedRows*terms), slices.Repeat([]float64{lower}, pairedRows*terms))
+			a, b := r.values(dtype, values, 2*pairedRows, terms), r.values(dtype, slices.Repeat([]float64{1}, terms*columns), terms, columns)
+			r.product(a, b, tensor.BF16, dense)
+			r.requireRan(k)
+		}
 	})
 }
 

@@ -12,7 +12,7 @@ import (
 func init() {
 	kernels.Add(Strip{
 		Name: "matrix-strip", Block: launch.Sides{M: 128, N: 64}, Rows: 32, Tiles: kernel.Prefer(8),
-		Band: kernel.Prefer(usualBand), Speed: asFitted, Hints: kernel.Hints{Resident: 3},
+		Band: kernel.Prefer(usualBand), Speed: asFitted, Hints: kernel.Hints{Resident: 3, ShortestPart: shortestTilePart},
 	})
 }
 
@@ -96,12 +96,13 @@ func (k Strip) Setup(t *launch.Target, problem Classified) (Setup, bool) {
 	if !fits {
 		return Setup{}, false
 	}
+	isShifted := r.lies[0].access == shaders.Shifted || r.lies[1].access == shaders.Shifted
 	c := shaders.GemmStrip{
 		ProductConstants: g.constants(k.Block.M/k.Rows*t.Subgroup, g.exitQuads()), LanesConstants: kernel.Lanes(t),
 		MatrixConstants:     shaders.MatrixConstants{FM: fragment.M, FN: fragment.N, FK: fragment.K},
 		MatrixTileConstants: r.slabs(k.Block, demand.Depth, g.band(k.Block, k.Band)),
 
-		WM: k.Rows, MostTiles: max(k.Tiles.Value, 2), Ragged: r.Terms < demand.Depth,
+		WM: k.Rows, MostTiles: max(k.Tiles.Value, 2), Ragged: r.Terms < demand.Depth || isShifted,
 		InQuads: g.accessOut(1) == shaders.Aligned, Lags: !r.Tabulates && g.accessOut(kernel.SectorBytes/stripBytes/kernel.Quad) != shaders.Aligned,
 	}
 	s := g.tiled(c, launch.Sides{M: k.Block.M, N: demand.Tiles * k.Block.N}, 1, k.Hints)
