@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"cmp"
 	"flag"
 	"maps"
 	"os"
@@ -29,11 +30,11 @@ func (r *rig) requireRan(k launch.Candidate) {
 	require.Equal(r.t, k.Info().Name, r.ran.Choice)
 }
 
-// smallest returns a family's kernel with the smallest tile, which is the quickest to compile.
+// smallest returns a family's kernel with the smallest tile, which is the quickest to compile. Of equals, it is the narrowest.
 func smallest[K launch.Candidate](kernels []launch.Candidate) K {
 	area := func(k launch.Candidate) int { return k.Info().Tile.M * k.Info().Tile.N }
 	family := slices.DeleteFunc(kernels, func(k launch.Candidate) bool { _, ok := k.(K); return !ok })
-	return slices.MinFunc(family, func(a, b launch.Candidate) int { return area(a) - area(b) }).(K)
+	return slices.MinFunc(family, func(a, b launch.Candidate) int { return cmp.Or(area(a)-area(b), a.Info().Tile.N-b.Info().Tile.N) }).(K)
 }
 
 // quick shrinks the kernels that a CPU driver is slow to compile or has no room for, for tests that need many
