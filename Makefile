@@ -16,13 +16,15 @@ demo:
 	@$(SETUP) driver
 	go run ./tools/demo
 
-test:
-	@set -e; for driver in $(DRIVERS); do \
-		$(ON) $$driver go test -count=1 -timeout 60m ./...; \
-		$(ON) $$driver go test -count=1 -v -run KernelCoverage ./tests; \
-	done
+# A CPU driver compiles on one core, so each has a target of its own, for make --jobs.
+test: $(DRIVERS:%=test-on-%)
 
-# The matrix kernels with the tiles that GPUs get. lavapipe takes minutes to compile them.
+test-on-%:
+	@$(ON) $* go test -count=1 -timeout 60m ./...
+	@$(ON) $* go test -count=1 -v -run KernelCoverage ./tests
+
+# The matrix kernels with the tiles that GPUs get. lavapipe takes minutes to compile them, and a third less if LLVM does not optimise.
+test-shipped: export GALLIVM_PERF = nopt
 test-shipped:
 	@$(ON) lavapipe26 go test -count=1 -timeout 60m -v -run AsShipped ./tests -shipped
 

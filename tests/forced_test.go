@@ -68,6 +68,18 @@ func quick(k launch.Candidate) launch.Candidate {
 	return k
 }
 
+func onLavapipe() bool { return strings.HasPrefix(shared.Device().Driver, "llvmpipe") }
+
+// hasTurn reports whether a kernel takes a given turn at a test. lavapipe takes seconds to compile each pipeline of a
+// register tile, so there the sizes of tile share out the turns. On other drivers, each takes them all.
+func hasTurn(k launch.Candidate, turn, turns int) bool {
+	if _, isTile := k.(product.Tile); !isTile || !onLavapipe() {
+		return true
+	}
+	place := slices.IndexFunc(product.Kernels(), func(other launch.Candidate) bool { return other.Info().Name == k.Info().Name })
+	return place%turns == turn
+}
+
 // typesFor returns the factors' types in which to test a kernel. It is empty if the device cannot run it.
 func typesFor(k launch.Candidate) []tensor.DType {
 	_, isStrip := k.(product.Strip)
@@ -100,6 +112,9 @@ func TestKernelCoverage(t *testing.T) {
 	}
 	for feature, names := range lacking {
 		t.Logf("NOT TESTED here, for want of %v: %s", feature, strings.Join(names, ", "))
+	}
+	if onLavapipe() {
+		t.Log("NOT TESTED here: each layout on every size of register tile, which SwiftShader runs")
 	}
 	if target.CPU && target.Has(launch.Matrices) && !*shippedMatrices {
 		t.Log("NOT TESTED here: the matrix kernels with their real tiles, which make test-shipped runs")

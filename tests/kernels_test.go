@@ -23,10 +23,10 @@ func generalKernels() []launch.Candidate {
 	return slices.DeleteFunc(product.Kernels(), func(k launch.Candidate) bool { _, isStrip := k.(product.Strip); return isStrip })
 }
 
-// eachProductKernel runs a test for each of those, in each type that the device can run. TestKernelCoverage lists the others.
-func eachProductKernel(t *testing.T, test func(t *testing.T, k launch.Candidate, dtype tensor.DType)) {
+// eachProductKernel runs a test for each kernel, in each type that the device can run. TestKernelCoverage lists the others.
+func eachProductKernel(t *testing.T, kernels []launch.Candidate, test func(t *testing.T, k launch.Candidate, dtype tensor.DType)) {
 	t.Parallel()
-	for _, k := range generalKernels() {
+	for _, k := range kernels {
 		for _, dtype := range typesFor(k) {
 			t.Run(k.Info().Name+"/"+dtype.String(), func(t *testing.T) {
 				t.Parallel()
@@ -51,11 +51,15 @@ func tileOf(k launch.Candidate) (m, n int) {
 
 // Whole numbers make these exact, so one wrong term shows.
 func TestEveryProductKernelAroundItsEdges(t *testing.T) {
-	eachProductKernel(t, func(t *testing.T, k launch.Candidate, dtype tensor.DType) {
+	eachProductKernel(t, generalKernels(), func(t *testing.T, k launch.Candidate, dtype tensor.DType) {
 		r := forced(t, launch.Force{Kernel: k})
 		bm, bn := tileOf(k)
 		// Sizes one above, at and one below a tile, in each transpose pair, aligned and not.
-		for i, c := range []struct{ m, n, k, guard, pad int }{{bm + 1, bn + 1, 67, 65, 0}, {2 * bm, bn, 64, 64, 0}, {bm - 1, bn - 1, 31, 66, 1}, {bm + 16, bn + 16, 48, 64, 16}} {
+		cases := []struct{ m, n, k, guard, pad int }{{bm + 1, bn + 1, 67, 65, 0}, {2 * bm, bn, 64, 64, 0}, {bm - 1, bn - 1, 31, 66, 1}, {bm + 16, bn + 16, 48, 64, 16}}
+		for i, c := range cases {
+			if !hasTurn(k, i, len(cases)) {
+				continue
+			}
 			matrices := 2
 			if k.Info().OnlyTiny {
 				matrices, c.m, c.n, c.k, c.pad = 70, 3+i, 7-i, 4+i, 0
@@ -96,11 +100,14 @@ func TestShrunkKernelsAsShipped(t *testing.T) {
 		if quick(k) == k || k.Info().Needs == launch.Matrices && !*shippedMatrices {
 			continue
 		}
-		// A CPU driver is too slow to compile the larger matrix tiles with whole slabs, and in each type.
+		// A CPU driver is too slow to compile every matrix tile with whole slabs, and the larger ones in each type.
 		types := typesFor(k)
-		if matrix, ok := k.(product.Matrix); ok && types != nil && matrix.Subgroup.M*matrix.Subgroup.N > 16*16 {
-			matrix.Depth = 16
-			k, types = matrix, types[:1]
+		if matrix, ok := k.(product.Matrix); ok && types != nil && !matrix.Brief {
+			matrix.Depth = min(matrix.Depth, 32)
+			if matrix.Subgroup.M*matrix.Subgroup.N > 16*16 {
+				matrix.Depth, types = target.Fragments[types[0]].K, types[:1]
+			}
+			k = matrix
 		}
 		for _, dtype := range types {
 			t.Run(k.Info().Name+"/"+dtype.String(), func(t *testing.T) {
@@ -141,7 +148,8 @@ func sharedBytes(t *testing.T, k launch.Candidate, a, b *engine.Tensor) (bytes i
 }
 
 func TestEveryProductKernelWithStridesAndEpilogue(t *testing.T) {
-	eachProductKernel(t, func(t *testing.T, k launch.Candidate, dtype tensor.DType) {
+	kernels := slices.DeleteFunc(generalKernels(), func(k launch.Candidate) bool { return !hasTurn(k, 0, 3) })
+	eachProductKernel(t, kernels, func(t *testing.T, k launch.Candidate, dtype tensor.DType) {
 		info, force := k.Info(), launch.Force{Kernel: k, Parts: 2}
 		if info.OnlyTiny {
 			force.Parts = 1
