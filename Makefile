@@ -23,7 +23,7 @@ test-on-%:
 	@$(ON) $* go test -count=1 -timeout 60m ./...
 	@$(ON) $* go test -count=1 -v -run KernelCoverage ./tests
 
-# The matrix kernels with the tiles that GPUs get. lavapipe takes minutes to compile them, and a third less if LLVM does not optimise.
+# The matrix kernels with the tiles that GPUs get. lavapipe takes minutes to compile them, and longer if LLVM optimises.
 test-shipped: export GALLIVM_PERF = nopt
 test-shipped:
 	@$(ON) lavapipe26 go test -count=1 -timeout 60m -v -run AsShipped ./tests -shipped
