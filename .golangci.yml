@@ -22,6 +22,12 @@ linters:
           files: ["${base-path}/vk/**", "!$test"]
           list-mode: lax
           deny: [{pkg: github.com/vktensor/vktensor, desc: "vk knows nothing of ours"}]
+          allow:
+            - github.com/vktensor/vktensor/vk/api
+        no-cgo:
+          files: ["$all", "!${base-path}/engine/vulkango/**", "!${base-path}/examples/interop/**"]
+          list-mode: lax
+          deny: [{pkg: github.com/vulkan-go/vulkan, desc: "it needs cgo"}]
         shaders:
           files: ["${base-path}/shaders/**", "!$test"]
           list-mode: lax
@@ -32,6 +38,7 @@ linters:
           deny: [{pkg: github.com/vktensor/vktensor, desc: "engine imports tensor, vk and internal"}]
           allow:
             - github.com/vktensor/vktensor/tensor$
+            - github.com/vktensor/vktensor/engine$
             - github.com/vktensor/vktensor/vk
             - github.com/vktensor/vktensor/internal/
         ops:
@@ -43,7 +50,7 @@ linters:
             - github.com/vktensor/vktensor/engine$
             - github.com/vktensor/vktensor/internal/
         internal:
-          files: ["${base-path}/internal/**", "!$test"]
+          files: ["${base-path}/internal/**", "!${base-path}/internal/settings/**", "!$test"]
           list-mode: lax
           deny: [{pkg: github.com/vktensor/vktensor, desc: "internal imports tensor and shaders"}]
           allow:

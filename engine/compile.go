@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/vktensor/vktensor/internal/launch"
+	"github.com/vktensor/vktensor/internal/spirv"
 	"github.com/vktensor/vktensor/vk"
 )
 
@@ -179,16 +180,25 @@ func (e *Engine) startPipeline(k *launch.Kernel) (*pipeline, error) {
 func (e *Engine) newPipeline(k *launch.Kernel) (*vk.Pipeline, error) {
 	start := time.Now()
 	info := vk.PipelineInfo{
-		Code: k.Module.Code, Constants: k.Constants, PushBytes: (k.Module.Push.Size + 3) &^ 3,
+		Code: codeFor(e.device.Physical, k), Constants: k.Constants, PushBytes: (k.Module.Push.Size + 3) &^ 3,
 		FixedSubgroups: k.FixedSubgroups, Statistics: e.settings.Statistics, Unchecked: k.Unchecked,
 	}
 	info.Buffers, info.UniformBytes = k.Buffers()
-	if e.device.SwiftShader { // it runs both sides of a branch on a specialization constant
-		info.Code = k.Module.Freeze(k.Constants)
-	}
 	p, err := e.device.NewPipeline(info, e.cache)
 	if err == nil {
 		e.log.Debug("pipeline compiled", "kernel", k, "took", time.Since(start), "statistics", p.Statistics())
 	}
 	return p, err
+}
+
+// codeFor returns the SPIR-V that a device is given for a kernel.
+func codeFor(p *vk.Physical, k *launch.Kernel) []uint32 {
+	code := k.Module.Code
+	if p.Quirks.Has(vk.LateConstants) {
+		code = k.Module.Freeze(k.Constants)
+	}
+	if k.IsUsers { // it chooses its own arithmetic
+		return code
+	}
+	return spirv.WithFloatModes(code, spirv.FloatModes{KeepSpecials: p.Floats.KeepsSpecials, RoundWithHalf: p.Floats.RoundedWithHalf})
 }

@@ -1,28 +1,25 @@
 package engine
 
 import (
-	"cmp"
 	"fmt"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/vktensor/vktensor/internal/fault"
 	"github.com/vktensor/vktensor/internal/launch"
-	"github.com/vktensor/vktensor/tensor"
 	"github.com/vktensor/vktensor/vk"
 )
 
 // DeviceInfo describes a device.
 type DeviceInfo struct {
-	Index       int      `json:"index"`
+	Index       int      `json:"index"` // in [Devices]; -1 for an application's own
 	Name        string   `json:"name"`
 	Kind        string   `json:"kind"` // "discrete", "integrated", "virtual", "cpu" or "other"
 	Driver      string   `json:"driver"`
 	API         string   `json:"api"`              // the Vulkan version
 	Memory      int      `json:"memory"`           // bytes
-	MaxTensor   int      `json:"max_tensor_bytes"` // the largest allocation
+	MaxTensor   int      `json:"max_tensor_bytes"` // the largest buffer
 	MatrixTypes []string `json:"matrix_types"`     // those that run on cooperative matrices (tensor cores)
 }
 
@@ -45,7 +42,7 @@ func physicals() ([]*vk.Physical, error) {
 }
 
 func infoOf(index int, p *vk.Physical) DeviceInfo {
-	info := DeviceInfo{index, p.Name, p.Kind, p.Driver, p.API, p.Memory, p.MaxAllocation, []string{}}
+	info := DeviceInfo{index, p.Name, string(p.Kind), p.Driver, p.API, p.Memory, p.MaxBufferBytes, []string{}}
 	for dtype := range targetOf(p).Fragments {
 		info.MatrixTypes = append(info.MatrixTypes, dtype.String())
 	}
@@ -56,7 +53,7 @@ func infoOf(index int, p *vk.Physical) DeviceInfo {
 // choose returns the best device that matches an index or part of a name; "" matches all.
 func choose(all []*vk.Physical, wanted string) (int, error) {
 	rank := func(i int) int {
-		return slices.Index([]string{"cpu", "other", "virtual", "integrated", "discrete"}, all[i].Kind)
+		return slices.Index([]vk.Kind{vk.CPU, vk.Other, vk.Virtual, vk.Integrated, vk.Discrete}, all[i].Kind)
 	}
 	index, err := strconv.Atoi(wanted)
 	isIndex := err == nil && index < 100 // a larger number is a model, such as 4090
@@ -64,7 +61,7 @@ func choose(all []*vk.Physical, wanted string) (int, error) {
 	for i, p := range all {
 		names[i] = fmt.Sprintf("%d (%s)", i, p.Name)
 		name := strings.ToLower(p.Name)
-		if p.Lavapipe {
+		if p.IsLavapipe() {
 			name += " lavapipe"
 		}
 		matches := isIndex && i == index || !isIndex && strings.Contains(name, strings.ToLower(wanted))
@@ -78,40 +75,44 @@ func choose(all []*vk.Physical, wanted string) (int, error) {
 	return best, nil
 }
 
-// targetOf decides, once, what the planner may count on.
-func targetOf(p *vk.Physical) *launch.Target {
-	const basicAndShuffle = 1 | 16
-	f := p.Features
-	t := &launch.Target{
-		Device: p.Name + p.Driver, CPU: p.Kind == "cpu", Subgroup: p.SubgroupSize, Threads: min(p.MaxThreads, p.MaxGroupSize[0]), Shared: p.SharedBytes,
-		Extended: f.Storage8 && f.Storage16 && f.Int8 && f.Int16 && f.Float16 && p.HalfRoundsToEven &&
-			p.FixedSubgroups && p.SubgroupOperations&basicAndShuffle == basicAndShuffle,
-		Fragments: map[tensor.DType]launch.Fragment{},
-		// Shaders index with signed 32-bit integers; 2^30 leaves room for a grid's spare threads.
-		Limits: launch.Limits{Range: min(p.MaxRange, 1<<31-1<<16), Alignment: p.Alignment, Groups: p.MaxGroups, Index: 1 << 30, Loop: 1 << 30},
-	}
-	// Desktop drivers reset a device after about two seconds. These costs take a
-	// second at 1 TFLOP/s, and at 70 GFLOP/s.
-	switch p.Kind {
-	case "discrete":
-		t.Cores, t.Limits.Cost = cmp.Or(p.Cores, 48), 1<<39
-	case "cpu":
-		t.Cores, t.Limits.Cost = runtime.NumCPU(), 1<<35
-	default:
-		t.Cores, t.Limits.Cost = cmp.Or(p.Cores, 12), 1<<35
-	}
-	if p.Lavapipe {
-		// It silently ends an invocation's loops after 65,535 iterations in all.
-		t.Limits.Loop = 1 << 13
-		t.SlowLoads = p.DriverVersion>>22 < 26 // Mesa's major version; those between 22 and 26 were not measured
-	}
-	for _, m := range p.Matrices {
-		dtype, err := tensor.ParseDType(m.Type)
-		// The kernel's tiles are multiples of 16 by 16, and it moves 8 bytes at the least.
-		usable := err == nil && t.Extended && 16%m.M == 0 && 16%m.N == 0 && 32%m.K == 0 && min(m.M, m.N, m.K) >= 8
-		if have := t.Fragments[dtype]; usable && m.M*m.N*m.K > have.M*have.N*have.K {
-			t.Fragments[dtype] = launch.Fragment{M: m.M, N: m.N, K: m.K}
+// openDevice opens the chosen device, or borrows the application's.
+func (e *Engine) openDevice() (err error) {
+	if loan := e.settings.Loan; loan != nil {
+		if e.settings.Device != "" {
+			return fault.New(ErrArgument, "the option Device(%q) cannot apply to a device of your own", e.settings.Device)
 		}
+		e.index = notListed
+		if e.device, err = loan.Borrow(e.settings.Fault); err != nil {
+			return public(err)
+		}
+		return shortcoming(e.device.Physical)
 	}
-	return t
+	all, err := physicals()
+	if err != nil {
+		return err
+	}
+	if e.index, err = choose(all, e.settings.Device); err != nil {
+		return err
+	}
+	chosen := *all[e.index]
+	if e.settings.Pretend != nil {
+		e.settings.Pretend(&chosen)
+	}
+	if err := shortcoming(&chosen); err != nil {
+		return err
+	}
+	e.device, err = chosen.Open(e.settings.Fault)
+	return public(err)
+}
+
+// notListed is the index of an application's own device.
+const notListed = -1
+
+// shortcoming says why the built-in kernels cannot run on a device. They fit every other limit that Vulkan guarantees.
+func shortcoming(p *vk.Physical) error {
+	if p.MaxBuffers < launch.BuiltInBuffers {
+		return fault.New(ErrNoDevice, "%s binds only %d storage buffers to a shader, and the kernels need %d; update its driver, or choose another device",
+			p.Name, p.MaxBuffers, launch.BuiltInBuffers)
+	}
+	return nil
 }

@@ -34,6 +34,7 @@ type Engine struct {
 	queue
 	memory, staging pool
 	spare           region // bound wherever a kernel has no tensor
+	foreign         foreignBlocks
 	pipelines       map[*launch.Kernel]*pipeline
 	plans           tinylru.LRUG[planKey, *compiled]
 	parameters      launch.Parameters // room for those of the dispatch being queued
@@ -56,7 +57,7 @@ type Stats struct {
 
 // Open opens a device. It fails with [ErrNoDevice] if none suits.
 func Open(options ...Option) (*Engine, error) {
-	e := &Engine{pipelines: map[*launch.Kernel]*pipeline{}}
+	e := &Engine{foreign: foreignBlocks{}, pipelines: map[*launch.Kernel]*pipeline{}}
 	e.plans.Resize(maxPlans)
 	for _, option := range options {
 		if option != nil {
@@ -67,21 +68,14 @@ func Open(options ...Option) (*Engine, error) {
 		return nil, fault.New(ErrArgument, "the memory limit is negative: %d", e.settings.MemoryLimit)
 	}
 	e.log = cmp.Or(e.settings.Logger, slog.New(slog.DiscardHandler))
-	all, err := physicals()
-	if err != nil {
+	if err := e.openDevice(); err != nil {
 		return nil, err
-	}
-	if e.index, err = choose(all, e.settings.Device); err != nil {
-		return nil, err
-	}
-	if e.device, err = all[e.index].Open(e.settings.Fault); err != nil {
-		return nil, public(err)
 	}
 	if err := e.start(); err != nil {
 		e.destroy()
 		return nil, public(err)
 	}
-	e.log.Info("device opened", "name", e.device.Name, "kind", e.device.Kind, "driver", e.device.Driver)
+	e.log.Info("device opened", "name", e.device.Name, "kind", e.device.Kind, "driver", e.device.Driver, "quirks", e.device.Quirks)
 	return e, nil
 }
 

@@ -11,7 +11,7 @@ import (
 
 // Sentinels for errors.Is.
 var (
-	// ErrNoDevice means that there is no Vulkan loader, no driver, or no such device. The message gives the remedy.
+	// ErrNoDevice means that there is no Vulkan loader, no driver, or no such device that is fit for use. The message gives the remedy.
 	ErrNoDevice = errors.New("no Vulkan device")
 	// ErrOutOfMemory means that the device, the host or the MemoryLimit refused. The engine still works.
 	ErrOutOfMemory = errors.New("out of memory")
@@ -31,9 +31,6 @@ var (
 	ErrArgument = errors.New("bad argument")
 )
 
-const installHint = "on Debian or Ubuntu run: apt-get install libvulkan1 mesa-vulkan-drivers; " +
-	"elsewhere install the Vulkan loader, and your GPU's driver or Mesa's lavapipe"
-
 // public gives an error from a lower layer this package's sentinel.
 func public(err error) error {
 	switch {
@@ -42,12 +39,12 @@ func public(err error) error {
 	case errors.Is(err, vk.ErrDeviceLost):
 		return fault.New(ErrDeviceLost, "%v", err)
 	case errors.Is(err, vk.ErrNoLoader):
-		return fault.New(ErrNoDevice, "%v (libvulkan.so.1): %s", err, installHint)
+		return fault.New(ErrNoDevice, "%v: %s", err, vk.Remedy())
 	case errors.Is(err, vk.ErrNoDriver):
-		return fault.New(ErrNoDevice, "no Vulkan device (%v): %s; if VK_DRIVER_FILES is set, check its path", err, installHint)
+		return fault.New(ErrNoDevice, "no Vulkan device (%v): %s; if VK_DRIVER_FILES is set, check its path", err, vk.Remedy())
 	case errors.Is(err, launch.ErrLimit):
 		return fault.New(ErrLimit, "%v", err)
-	case errors.Is(err, cachefile.ErrForeign):
+	case errors.Is(err, cachefile.ErrForeign), errors.Is(err, vk.ErrUnsuitable):
 		return fault.New(ErrArgument, "%v", err)
 	}
 	return err

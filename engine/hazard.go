@@ -36,6 +36,9 @@ func (e *Engine) order(list ...access) {
 		if b.epoch != e.epoch {
 			b.accesses = accesses{e.epoch, b.read[:0], b.written[:0]}
 		}
+		if b.wrapped != nil {
+			e.open.commands.Share()
+		}
 		if b.lastUse = e.open.serial; a.written {
 			b.written.add(x)
 		} else {

@@ -19,13 +19,14 @@ const (
 	stagingBytes = 64 << 20
 )
 
-// block is one allocation from the driver.
+// block is one buffer from the driver, or from the application.
 type block struct {
 	buffer  *vk.Buffer
 	size    int
 	serial  int    // orders blocks by age
 	lastUse uint64 // the serial of the last batch that touches it
 	accesses
+	wrapped *wrapped // nil unless the buffer is the application's
 }
 
 // region is part of a block. The zero region is empty.
@@ -75,9 +76,8 @@ func newPools(d *vk.Device, limit int, log *slog.Logger) (memory, staging pool) 
 
 // alloc returns a region of at least size bytes. completed is the last batch that is done.
 func (p *pool) alloc(size int, completed uint64) (region, error) {
-	if size > p.device.MaxAllocation&-launch.BaseAlignment {
-		return region{}, fault.New(ErrOutOfMemory, "out of memory: %d bytes are more than the device's largest allocation, %d bytes",
-			size, p.device.MaxAllocation&-launch.BaseAlignment)
+	if largest := p.device.MaxBufferBytes & -launch.BaseAlignment; size > largest {
+		return region{}, fault.New(ErrOutOfMemory, "out of memory: %d bytes are more than the device's largest allocation, %d bytes", size, largest)
 	}
 	size = (size + launch.BaseAlignment - 1) & -launch.BaseAlignment
 	r, ok := p.holes.take(size)

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"slices"
 	"sync/atomic"
@@ -92,10 +94,25 @@ func (e *Engine) flushThrough(serial uint64) error {
 	if serial == e.open.serial {
 		e.seal()
 	}
-	if serial <= e.completed+uint64(e.running) {
+	if e.isSubmitted(serial) {
 		return nil
 	}
 	return e.submitSealed()
+}
+
+func (e *Engine) isSubmitted(serial uint64) bool { return serial <= e.completed+uint64(e.running) }
+
+// submitThrough returns when a batch has reached the driver. It gives up mu while others are being recorded.
+func (e *Engine) submitThrough(ctx context.Context, serial uint64) error {
+	for {
+		if err := e.flushThrough(serial); err != nil || e.isSubmitted(serial) {
+			return err
+		}
+		e.sleep(ctx)
+		if err := cmp.Or(e.failure, ctx.Err()); err != nil {
+			return err
+		}
+	}
 }
 
 // submitSealed submits in order, up to a batch that another goroutine is recording; that one will go on from there.

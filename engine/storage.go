@@ -71,6 +71,10 @@ func (st *storage) drop() {
 	if st.refs--; st.refs == 0 {
 		e := st.engine
 		e.stats.Tensors--
+		if st.isForeign() {
+			e.unwrap(st)
+			return
+		}
 		e.memory.release(st.region)
 		if e.failure == nil {
 			e.memory.trim(e.memory.keep, e.completed)
@@ -80,11 +84,12 @@ func (st *storage) drop() {
 
 // prepare makes a blank storage really hold zeros. The caller holds mu.
 func (st *storage) prepare(s *Stream) {
-	if st.blank && st.bytes > 0 {
-		e := st.engine
-		e.makeRoom(st.size*costPerByte, s.target.Limits.Cost)
-		e.order(access{st.region, true})
-		e.open.commands.Zero(st.onDevice())
+	const longestFill = 1 << 30 // which keeps within a submission's cost
+	for from := 0; st.blank && from < st.size; from += longestFill {
+		e, part := st.engine, st.cut(from, min(longestFill, st.size-from))
+		e.makeRoom(part.size*costPerByte, s.target.Limits.Cost)
+		e.order(access{part, true})
+		e.open.commands.Zero(part.onDevice())
 		s.last = e.open.serial
 	}
 	st.blank = false

@@ -89,8 +89,12 @@ func (s *Stream) Flush() error {
 	if err := s.lock(); err != nil {
 		return err
 	}
-	defer s.engine.mu.Unlock()
-	return s.engine.flushThrough(s.last)
+	e := s.engine
+	defer e.mu.Unlock()
+	if e.device.Borrowed { // the application counts on the order of its own next submission
+		return e.submitThrough(s.ctx, s.last)
+	}
+	return e.flushThrough(s.last)
 }
 
 // Wait returns when all the stream's work is done, or reports what stopped it.

@@ -64,8 +64,9 @@ func (s *Stream) transfer(t *Tensor, data []byte, d direction) error {
 }
 
 // move takes a strided view through dense temporaries, a bounded piece at a time.
+// An application's buffer goes the same way, since it may not allow copy commands.
 func (s *Stream) move(t *Tensor, data []byte, d direction) error {
-	if t.layout.IsDense() {
+	if t.layout.IsDense() && !t.storage.isForeign() {
 		return s.stage(t, data, d)
 	}
 	if len(data) > maxCopiers*s.engine.chunkBytes() {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/vktensor/vktensor/vk"
 )
 
 const (
@@ -17,7 +19,7 @@ const (
 // wait returns when a batch is done. The caller holds mu, which wait gives up meanwhile.
 // One waiter at a time watches the oldest fence, so that many goroutines cost one thread.
 func (e *Engine) wait(ctx context.Context, serial uint64) error {
-	spin := e.device.Kind != "cpu"
+	spin := e.device.Kind != vk.CPU
 	for e.failure == nil && e.completed < serial {
 		if err := e.flushThrough(serial); err != nil {
 			return err

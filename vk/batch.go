@@ -1,22 +1,39 @@
 package vk
 
-// #include "shim.h"
-import "C"
-
 import (
+	"runtime"
 	"time"
-	"unsafe"
 
-	"github.com/vulkan-go/vulkan"
+	"github.com/vktensor/vktensor/vk/api"
 )
 
 // Batch owns what one submission needs: a command buffer, descriptors, uniforms,
 // timestamps and a fence. It can be submitted again once Wait has reported it done.
 type Batch struct {
-	device     *Device
-	shim       *C.VktBatch
-	uniforms   *Buffer
-	timestamps int
+	device         *Device
+	commandPool    api.CommandPool
+	descriptorPool api.DescriptorPool // null with push descriptors
+	queryPool      api.QueryPool      // null until it is needed
+	commands       []api.CommandBuffer
+	fence          []api.Fence
+	uniforms       *Buffer
+	timestamps     int
+	arguments      *arguments
+	pins           runtime.Pinner
+}
+
+// arguments is room for what recording and submitting give the driver, so that they allocate nothing.
+type arguments struct {
+	begin   api.CommandBufferBeginInfo
+	barrier [1]api.MemoryBarrier
+	region  [1]api.BufferCopy
+	submit  [1]api.SubmitInfo
+	writes  [MaxBuffers + 1]api.WriteDescriptorSet
+	newSet  api.DescriptorSetAllocateInfo
+	// These are pinned for longer than one call, and it is slow to pin an object twice.
+	set     []api.DescriptorSet
+	layout  *api.DescriptorSetLayout
+	uniform *Range
 }
 
 // NewBatch makes an idle batch.
@@ -24,7 +41,10 @@ func (d *Device) NewBatch() (*Batch, error) {
 	if err := d.ask("batch"); err != nil {
 		return nil, err
 	}
-	b := &Batch{device: d, shim: new(C.VktBatch)}
+	b := &Batch{
+		device: d, commands: make([]api.CommandBuffer, 1), fence: make([]api.Fence, 1),
+		arguments: &arguments{set: make([]api.DescriptorSet, 1), layout: new(api.DescriptorSetLayout), uniform: new(Range)},
+	}
 	d.objects.Add(1)
 	if err := b.init(); err != nil {
 		b.Destroy()
@@ -38,79 +58,77 @@ func (b *Batch) init() (err error) {
 	if b.uniforms, err = d.NewBuffer(MaxCommands*MaxUniformBytes, Parameters); err != nil {
 		return err
 	}
-	b.shim.uniforms = recast[C.VkHandle](b.uniforms.handle)
-
-	pool := vulkan.CommandPoolCreateInfo{SType: vulkan.StructureTypeCommandPoolCreateInfo, QueueFamilyIndex: d.family}
-	defer pool.Free()
-	if err := check("vkCreateCommandPool", vulkan.CreateCommandPool(d.handle, &pool, nil, recast[*vulkan.CommandPool](&b.shim.commandPool))); err != nil {
+	if b.fence[0], err = create(d, "vkCreateFence", d.calls.CreateFence, new(api.FenceCreateInfo)); err != nil {
 		return err
 	}
-	fence := vulkan.FenceCreateInfo{SType: vulkan.StructureTypeFenceCreateInfo}
-	defer fence.Free()
-	if err := check("vkCreateFence", vulkan.CreateFence(d.handle, &fence, nil, recast[*vulkan.Fence](&b.shim.fence))); err != nil {
+	pool := api.CommandPoolCreateInfo{QueueFamilyIndex: d.family}
+	if b.commandPool, err = create(d, "vkCreateCommandPool", d.calls.CreateCommandPool, &pool); err != nil {
 		return err
 	}
-	return check("allocating a command buffer", C.vktInitBatch(d.shim, b.shim, MaxCommands))
-}
-
-func (b *Batch) needQueries() error {
-	if b.shim.queryPool != 0 {
-		return nil
+	commands := api.CommandBufferAllocateInfo{CommandPool: b.commandPool, CommandBufferCount: 1}
+	if err := check("vkAllocateCommandBuffers", d.calls.AllocateCommandBuffers(d.handle, &commands, b.commands)); err != nil || d.PushDescriptors {
+		return err
 	}
-	info := vulkan.QueryPoolCreateInfo{SType: vulkan.StructureTypeQueryPoolCreateInfo, QueryType: vulkan.QueryTypeTimestamp, QueryCount: MaxCommands}
-	defer info.Free()
-	return check("vkCreateQueryPool", vulkan.CreateQueryPool(b.device.handle, &info, nil, recast[*vulkan.QueryPool](&b.shim.queryPool)))
+	defer b.pins.Unpin()
+	sizes := []api.DescriptorPoolSize{
+		{Type: api.DescriptorTypeStorageBuffer, DescriptorCount: MaxCommands * MaxBuffers},
+		{Type: api.DescriptorTypeUniformBuffer, DescriptorCount: MaxCommands},
+	}
+	descriptors := api.DescriptorPoolCreateInfo{MaxSets: MaxCommands, PoolSizeCount: uint32(len(sizes)), PPoolSizes: api.PinAll(&b.pins, sizes)}
+	b.descriptorPool, err = create(d, "vkCreateDescriptorPool", d.calls.CreateDescriptorPool, &descriptors)
+	return err
 }
 
-// Submit gives the recorded commands to the queue. Calls on one device must not
-// overlap. After ErrOutOfMemory nothing has run, and it may be tried again.
+// Submit gives the recorded commands to the queue. After ErrOutOfMemory nothing has run, and it may be tried again.
 func (b *Batch) Submit() error {
-	if err := b.device.ask("submit"); err != nil {
+	d := b.device
+	if err := d.ask("submit"); err != nil {
 		return err
 	}
-	return check("vkQueueSubmit", C.vktSubmit(b.device.shim, b.shim))
-}
-
-// Record replaces the batch's commands. Different batches may be recorded at the same time.
-func (b *Batch) Record(c *Commands) error {
-	if err := b.device.ask("record"); err != nil {
-		return err
-	}
-	if b.timestamps = c.timestamps; b.timestamps > 0 {
-		if err := b.needQueries(); err != nil {
-			return err
-		}
-	}
-	copy(b.uniforms.Mapped, unsafe.Slice(recast[*byte](first(c.uniforms)), 4*len(c.uniforms)))
-	return check("recording commands", C.vktRecord(b.device.shim, b.shim, first(c.list), C.uint32_t(len(c.list)),
-		recast[*C.VkDescriptorBufferInfo](first(c.ranges)), (*C.uint32_t)(first(c.push)), C.uint32_t(c.timestamps), flag(c.hostReads)))
+	defer b.pins.Unpin()
+	submit := b.arguments.submit[:]
+	submit[0] = api.SubmitInfo{CommandBufferCount: 1, PCommandBuffers: api.PinAll(&b.pins, b.commands)}
+	d.queueLock.Lock()
+	defer d.queueLock.Unlock()
+	return check("vkQueueSubmit", d.calls.QueueSubmit(d.queue, submit, b.fence[0]))
 }
 
 // Wait reports whether the batch is done, after polling so many times and then sleeping for at most timeout.
 func (b *Batch) Wait(polls int, timeout time.Duration) (bool, error) {
-	if err := b.device.ask("wait"); err != nil {
+	d := b.device
+	if err := d.ask("wait"); err != nil {
 		return false, err
 	}
-	result := C.vktWait(b.device.shim, b.shim.fence, C.uint32_t(polls), C.uint64_t(timeout))
-	return result == 0, check("vkWaitForFences", result)
+	for range polls {
+		if result := d.calls.GetFenceStatus(d.handle, b.fence[0]); result != api.NotReady {
+			return result == api.Success, check("vkGetFenceStatus", result)
+		}
+	}
+	if timeout == 0 {
+		return false, nil
+	}
+	result := d.calls.WaitForFences(d.handle, b.fence, api.True, uint64(timeout))
+	return result == api.Success, check("vkWaitForFences", result)
 }
 
 // Timestamps returns the ticks that a finished batch noted, in order.
 func (b *Batch) Timestamps() ([]uint64, error) {
+	const tickBytes = 8
 	if b.timestamps == 0 {
 		return nil, nil
 	}
-	ticks := make([]uint64, b.timestamps)
-	return ticks, check("vkGetQueryPoolResults", C.vktTimestamps(b.device.shim, b.shim.queryPool, C.uint32_t(len(ticks)), (*C.uint64_t)(&ticks[0])))
+	d, ticks := b.device, make([]uint64, b.timestamps)
+	result := d.calls.GetQueryPoolResults(d.handle, b.queryPool, 0, uint32(len(ticks)), api.Bytes(ticks), tickBytes, api.QueryResult64Bit)
+	return ticks, check("vkGetQueryPoolResults", result)
 }
 
 // Destroy frees the batch, which must not be running.
 func (b *Batch) Destroy() {
 	d := b.device
-	vulkan.DestroyCommandPool(d.handle, recast[vulkan.CommandPool](b.shim.commandPool), nil)
-	vulkan.DestroyDescriptorPool(d.handle, recast[vulkan.DescriptorPool](b.shim.descriptorPool), nil)
-	vulkan.DestroyQueryPool(d.handle, recast[vulkan.QueryPool](b.shim.queryPool), nil)
-	vulkan.DestroyFence(d.handle, recast[vulkan.Fence](b.shim.fence), nil)
+	d.calls.DestroyCommandPool(d.handle, b.commandPool)
+	d.calls.DestroyDescriptorPool(d.handle, b.descriptorPool)
+	d.calls.DestroyQueryPool(d.handle, b.queryPool)
+	d.calls.DestroyFence(d.handle, b.fence[0])
 	if b.uniforms != nil {
 		b.uniforms.Destroy()
 	}

@@ -1,129 +1,139 @@
 package vk
 
-// #include "shim.h"
-import "C"
-
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"runtime"
 	"sync"
-	"unsafe"
 
-	"github.com/vulkan-go/vulkan"
+	"github.com/vktensor/vktensor/vk/api"
 )
 
-const (
-	version11 = 1<<22 | 1<<12
-	version13 = 1<<22 | 3<<12
-)
+// instance is a Vulkan instance: the process's own, or an application's.
+type instance struct {
+	*api.InstanceCalls
+	loader  api.Loader
+	handle  api.Instance
+	version api.Version
+}
 
-// The binding's function table is global, so the process has one instance, which lives as long as it does.
-var instance struct {
+// process holds the one instance of our own, which lives as long as the process does, since drivers unload badly.
+var process struct {
 	sync.Mutex
-	open, validate bool
-	version        uint32
-	physicals      []*Physical
-}
-
-// EnableValidation asks for the Khronos validation layer, whose messages
-// ValidationMessages then returns. It must precede the first call of Physicals.
-func EnableValidation() error {
-	instance.Lock()
-	defer instance.Unlock()
-	if instance.open && !instance.validate {
-		return errors.New("the Vulkan instance already exists without validation")
-	}
-	instance.validate = true
-	return nil
-}
-
-// ValidationMessages returns, and forgets, what the validation layer has reported.
-func ValidationMessages() string {
-	text := make([]byte, 1<<15)
-	return string(text[:C.vktTakeMessages((*C.char)(unsafe.Pointer(&text[0])), C.size_t(len(text)))])
+	validate  bool
+	instance  *instance
+	physicals []*Physical
 }
 
 // Physicals lists the devices that have Vulkan 1.1 and a compute queue.
-func Physicals() ([]*Physical, error) {
-	instance.Lock()
-	defer instance.Unlock()
-	if !instance.open {
-		if err := openInstance(); err != nil {
+func Physicals() (found []*Physical, err error) {
+	process.Lock()
+	defer process.Unlock()
+	if process.instance == nil {
+		open := func(l api.Loader) (*instance, error) { return newInstance(l, process.validate) }
+		if process.instance, err = withFirstLoader(candidateLibraries(), open); err != nil {
 			return nil, err
 		}
-		instance.open = true
 	}
-	if instance.physicals != nil {
-		return instance.physicals, nil
+	if process.physicals == nil {
+		process.physicals, err = process.instance.physicals()
 	}
-	handles, err := enumerate("vkEnumeratePhysicalDevices", func(n *C.uint32_t, out *C.VkObject) C.VkResult {
-		return C.vktPhysicalDevices(n, out)
+	return process.physicals, err
+}
+
+// withFirstLoader tries libraries until open succeeds. On macOS a loader may know of no driver, though MoltenVK is at hand.
+func withFirstLoader(libraries []string, open func(api.Loader) (*instance, error)) (*instance, error) {
+	if !api.Supported {
+		return nil, fmt.Errorf("%w for %s/%s", ErrNoLoader, runtime.GOOS, runtime.GOARCH)
+	}
+	var notLoaded, notOpened error
+	for _, library := range libraries {
+		loader, err := api.Load(library)
+		if err != nil {
+			notLoaded = cmp.Or(notLoaded, fmt.Errorf("%w (%w)", ErrNoLoader, err))
+			continue
+		}
+		opened, err := open(loader)
+		if !errors.Is(err, ErrNoLoader) && !errors.Is(err, ErrNoDriver) {
+			return opened, err
+		}
+		notOpened = cmp.Or(notOpened, err)
+	}
+	return nil, cmp.Or(notOpened, notLoaded)
+}
+
+func newInstance(loader api.Loader, validate bool) (*instance, error) {
+	global, err := loader.Global()
+	if err != nil {
+		return nil, fmt.Errorf("%w that is new enough (%w)", ErrNoLoader, err)
+	}
+	var newest uint32
+	if err := check("vkEnumerateInstanceVersion", global.EnumerateInstanceVersion(&newest)); err != nil {
+		return nil, err
+	}
+	available, err := listExtensions(global.EnumerateInstanceExtensionProperties)
+	if err != nil {
+		return nil, err
+	}
+
+	var pins runtime.Pinner
+	defer pins.Unpin()
+	in := &instance{loader: loader, version: min(api.Version(newest), api.Version13)}
+	application := api.ApplicationInfo{PEngineName: api.PinText(&pins, "vktensor"), ApiVersion: uint32(in.version)}
+	info := api.InstanceCreateInfo{PApplicationInfo: api.Pin(&pins, &application)}
+	var extensions []api.Extension
+	if available[api.KHRPortabilityEnumeration] { // or the loader hides MoltenVK
+		info.Flags = api.InstanceCreateEnumeratePortabilityBitKHR
+		extensions = append(extensions, api.KHRPortabilityEnumeration)
+	}
+	if validate {
+		info.EnabledLayerCount, info.PpEnabledLayerNames = 1, api.PinTexts(&pins, []string{validationLayer})
+		extensions = append(extensions, api.EXTDebugUtils)
+	}
+	info.EnabledExtensionCount, info.PpEnabledExtensionNames = uint32(len(extensions)), api.PinTexts(&pins, extensions)
+	if err := check("vkCreateInstance", global.CreateInstance(&info, &in.handle)); err != nil {
+		return nil, err
+	}
+	if in.InstanceCalls, err = loader.Instance(in.handle); err != nil {
+		return nil, fmt.Errorf("%w that is new enough (%w)", ErrNoDriver, err)
+	}
+	if validate {
+		return in, in.keepMessages()
+	}
+	return in, nil
+}
+
+func (in *instance) physicals() ([]*Physical, error) {
+	handles, err := enumerate("vkEnumeratePhysicalDevices", func(count *uint32, items []api.PhysicalDevice) api.Result {
+		return in.EnumeratePhysicalDevices(in.handle, count, items)
 	})
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNoDriver, err)
 	}
 	var found []*Physical
 	for _, handle := range handles {
-		p, err := describe(handle, instance.version)
-		if err != nil {
+		p := in.identify(handle)
+		family, computes := p.bestFamily()
+		if p.version < api.Version11 || !computes {
+			continue
+		}
+		if err := p.describe(family, allFeatures); err != nil {
 			return nil, err
 		}
-		if p != nil {
-			found = append(found, p)
-		}
+		found = append(found, p)
 	}
-	instance.physicals = found
 	return found, nil
 }
 
-func openInstance() error {
-	getProc := C.vktLoad()
-	if getProc == nil {
-		return ErrNoLoader
-	}
-	instance.version = min(uint32(C.vktInstanceVersion()), version13)
-	if instance.version < version11 {
-		return fmt.Errorf("%w for Vulkan 1.1 or later", ErrNoLoader)
-	}
-	available, err := extensions(0)
-	if err != nil {
-		return err
-	}
-	var handle C.VkObject
-	result := C.vktCreateInstance(C.uint32_t(instance.version), flag(available["VK_KHR_portability_enumeration"]), flag(instance.validate), &handle)
-	if err := check("vkCreateInstance", result); err != nil {
-		return err
-	}
-	vulkan.SetGetInstanceProcAddr(getProc)
-	return vulkan.InitInstance(recast[vulkan.Instance](handle))
-}
+// extensionSet holds those that an instance or a device offers.
+type extensionSet map[api.Extension]bool
 
-// enumerate makes Vulkan's two calls: one for the count, one for the items.
-func enumerate[T any](call string, list func(count *C.uint32_t, out *T) C.VkResult) ([]T, error) {
-	var count C.uint32_t
-	if err := check(call, list(&count, nil)); err != nil || count == 0 {
-		return nil, err
+func listExtensions(list func(count *uint32, items []api.ExtensionProperties) api.Result) (extensionSet, error) {
+	items, err := enumerate("listing extensions", list)
+	set := extensionSet{}
+	for _, item := range items {
+		set[api.Extension(api.Text(item.ExtensionName[:]))] = true
 	}
-	items := make([]T, count)
-	err := check(call, list(&count, &items[0]))
-	return items[:count], err
-}
-
-// extensions returns a device's extensions, or the instance's for handle 0.
-func extensions(physical C.VkObject) (map[string]bool, error) {
-	list, err := enumerate("listing extensions", func(n *C.uint32_t, out *C.VkExtensionProperties) C.VkResult {
-		return C.vktExtensions(physical, n, out)
-	})
-	names := make(map[string]bool, len(list))
-	for i := range list {
-		names[C.GoString(&list[i].name[0])] = true
-	}
-	return names, err
-}
-
-func flag(b bool) C.uint32_t {
-	if b {
-		return 1
-	}
-	return 0
+	return set, err
 }

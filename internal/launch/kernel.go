@@ -29,6 +29,7 @@ type Kernel struct {
 	Size           [3]int      // of a workgroup
 	SharedBytes    int
 	FixedSubgroups bool // counts on full subgroups of Target.Subgroup threads
+	IsUsers        bool
 	description    string
 }
 
@@ -44,6 +45,9 @@ func NewShader(name string, code []byte) (*Shader, error) {
 	}
 	return s, nil
 }
+
+// BuiltInBuffers is the most storage buffers that a built-in shader binds. Vulkan guarantees only 4.
+const BuiltInBuffers = 6
 
 var builtIn sync.Map // shaders, by the names of their builds
 
@@ -116,6 +120,7 @@ func (s *Shader) Specialize(c shaders.Constants, further ...shaders.Value) (*Ker
 // WithConstants returns a user's kernel with the given (id, value) pairs, which it keeps.
 func (s *Shader) WithConstants(pairs [][2]uint32) *Kernel {
 	return s.kernel(pairs, func(k *Kernel) {
+		k.IsUsers = true
 		for _, pair := range pairs {
 			k.description += fmt.Sprintf(" %d=%d", pair[0], int32(pair[1]))
 		}

@@ -27,7 +27,10 @@ type Target struct {
 }
 
 // Fragment is the shape of a product of cooperative matrices.
-type Fragment struct{ M, N, K int }
+type Fragment struct {
+	M, N, K  int
+	HalfSums bool // its sums can be converted to a fragment of f16
+}
 
 // Limits are the bounds that the splitter keeps every dispatch within.
 type Limits struct {

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 
 	"github.com/vktensor/vktensor/internal/launch"
+	"github.com/vktensor/vktensor/vk"
 )
 
 // Engine is set by engine.Option.
@@ -16,9 +17,13 @@ type Engine struct {
 	MemoryLimit int
 	CachePath   string
 	Logger      *slog.Logger
+	// Loan is the application's device, from package vulkango.
+	Loan *vk.Loan
 
 	// Fault is asked before each driver call that can fail; see vk.Hook.
 	Fault func(call string) error
+	// Pretend changes the description of the chosen device, before it is opened.
+	Pretend func(*vk.Physical)
 	// Closed is told how many driver objects the engine left behind.
 	Closed func(leaked int)
 	// DropBarriers lets a test prove that validation would notice a missing one.

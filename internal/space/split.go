@@ -6,9 +6,9 @@ import (
 	"github.com/vktensor/vktensor/internal/launch"
 )
 
-// block is the unit in which memory is bound. It is the widest aligned load, 16 elements of f32,
+// BoundBlock is the unit in which memory is bound. It is the widest aligned load, 16 elements of f32,
 // so a kernel may load the whole run that holds its last element.
-const block = 64
+const BoundBlock = 64
 
 // Window returns the range to bind for an operand, and its first element's position in that range.
 func (s Space) Window(operand int, limits *launch.Limits) (launch.Binding, int) {
@@ -21,7 +21,7 @@ func (s Space) Window(operand int, limits *launch.Limits) (launch.Binding, int) 
 		reach := max(a.Size-1, 0) * a.Strides[operand]
 		low, high = low+min(reach, 0), high+max(reach, 0)
 	}
-	start, end := low*size&-max(limits.Alignment, block), (high*size+block-1)&-block
+	start, end := low*size&-max(limits.Alignment, BoundBlock), (high*size+BoundBlock-1)&-BoundBlock
 	return launch.Binding{Slot: o.Slot, Offset: start, Size: end - start, Written: operand == Out}, o.Offset - start/size
 }
 

@@ -7,10 +7,9 @@ package spirv
 func (m *Module) Freeze(constants [][2]uint32) []uint32 {
 	const opLoopMerge, unroll = 246, 1
 	e := m.evaluate(constants)
-	code := append(make([]uint32, 0, len(m.Code)), m.Code[:5]...)
-	emit := func(op uint32, args ...uint32) { code = append(append(code, uint32(len(args)+1)<<16|op), args...) }
-	for at := 5; at < len(m.Code); at += int(m.Code[at] >> 16) {
-		in := instruction{m.Code[at] & 0xffff, m.Code[at+1 : at+int(m.Code[at]>>16)]}
+	code := append(make([]uint32, 0, len(m.Code)), m.Code[:headerWords]...)
+	emit := func(op uint32, args ...uint32) { code = appendInstruction(code, op, args...) }
+	for _, in := range instructions(m.Code) {
 		frozen := in.op >= opSpecTrue && in.op <= opSpecOp && e.known[in.arg(1)]
 		switch value := e.values[in.arg(1)]; {
 		case in.op == opDecorate && in.arg(1) == specID && e.known[in.arg(0)]:

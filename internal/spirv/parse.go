@@ -6,10 +6,11 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"iter"
 	"strings"
 )
 
-const magic = 0x07230203
+const magic, headerWords = 0x07230203, 5
 
 // Opcodes.
 const (
@@ -58,6 +59,21 @@ func (in instruction) text(i int) string {
 	return text
 }
 
+// instructions yields those of a module that Parse has accepted, and the word at which each starts.
+func instructions(code []uint32) iter.Seq2[int, instruction] {
+	return func(yield func(int, instruction) bool) {
+		for at := headerWords; at < len(code); at += int(code[at] >> 16) {
+			if !yield(at, instruction{code[at] & 0xffff, code[at+1 : at+int(code[at]>>16)]}) {
+				return
+			}
+		}
+	}
+}
+
+func appendInstruction(code []uint32, op uint32, args ...uint32) []uint32 {
+	return append(append(code, uint32(len(args)+1)<<16|op), args...)
+}
+
 // Module is a parsed shader.
 type Module struct {
 	Code         []uint32
@@ -101,7 +117,7 @@ func (m *Module) scan() error {
 	var entry, last uint32
 	functions := map[uint32]bool{}
 	var called []uint32
-	for at := 5; at < len(m.Code); {
+	for at := headerWords; at < len(m.Code); {
 		words := int(m.Code[at] >> 16)
 		if words == 0 || at+words > len(m.Code) {
 			return fmt.Errorf("the SPIR-V is damaged or cut short at word %d", at)

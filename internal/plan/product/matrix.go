@@ -95,7 +95,7 @@ func (k Matrix) Setup(t *launch.Target, problem Classified) (Setup, bool) {
 	c.FM, c.FN, c.FK, c.RowsTogether = fragment.M, fragment.N, fragment.K, rowsTogether
 	c.MatrixTileConstants = r.slabs(k.Block, demand.Depth, g.band(k.Block, k.Band))
 	c.WM, c.WN, c.Defer = k.Subgroup.M, k.Subgroup.N, k.Defer
-	c.HalfExit = loads.DType == tensor.F16 && g.dtype(Out) == tensor.F16 && c.AccessOut == shaders.Aligned && onlyAlpha
+	c.HalfExit = loads.DType == tensor.F16 && fragment.HalfSums && g.dtype(Out) == tensor.F16 && c.AccessOut == shaders.Aligned && onlyAlpha
 	s := g.tiled(c, k.Block, 1, k.Hints)
 	s.Matrices, s.Work.Loads, s.Work.demand = loads.DType, loads, demand
 	return s, true

@@ -1,0 +1,66 @@
+package engine
+
+import (
+	"cmp"
+	"runtime"
+
+	"github.com/vktensor/vktensor/internal/launch"
+	"github.com/vktensor/vktensor/tensor"
+	"github.com/vktensor/vktensor/vk"
+)
+
+// targetOf decides, once, what the planner may count on.
+func targetOf(p *vk.Physical) *launch.Target {
+	f := p.Features
+	hasNarrowTypes := f.Storage8 && f.Storage16 && f.Int8 && f.Int16 && f.Float16 && p.Floats.HalfRoundsToEven
+	t := &launch.Target{
+		Device: p.Name + p.Driver, CPU: p.Kind == vk.CPU, SlowLoads: p.Quirks.Has(vk.SlowLoads),
+		Extended: hasNarrowTypes && p.FixedSubgroups && p.Shuffles(),
+		Cores:    coresOf(p), Subgroup: p.SubgroupSize, Threads: min(p.MaxThreads, p.MaxGroupSize[0]), Shared: p.SharedBytes,
+		Fragments: map[tensor.DType]launch.Fragment{},
+		// Shaders index with signed 32-bit integers; 2^30 leaves room for a grid's spare threads.
+		Limits: launch.Limits{
+			Range: min(p.MaxRange, 1<<31-1<<16), Alignment: p.Alignment, Groups: p.MaxGroups, Index: 1 << 30, Loop: 1 << 30,
+			Cost: submissionCost(p),
+		},
+	}
+	if p.Quirks.Has(vk.CappedLoops) {
+		t.Limits.Loop = 1 << 13
+	}
+	for _, m := range p.Matrices {
+		dtype, err := tensor.ParseDType(m.Type)
+		// The kernel's tiles are multiples of 16 by 16, and it moves 8 bytes at the least.
+		usable := err == nil && t.Extended && 16%m.M == 0 && 16%m.N == 0 && 32%m.K == 0 && min(m.M, m.N, m.K) >= 8
+		if have := t.Fragments[dtype]; usable && m.M*m.N*m.K > have.M*have.N*have.K {
+			t.Fragments[dtype] = launch.Fragment{M: m.M, N: m.N, K: m.K, HalfSums: m.HalfSums}
+		}
+	}
+	return t
+}
+
+// coresOf guesses where the driver does not say.
+func coresOf(p *vk.Physical) int {
+	const usualDiscrete, usualIntegrated = 48, 12
+	switch p.Kind {
+	case vk.CPU:
+		return runtime.NumCPU()
+	case vk.Discrete:
+		return cmp.Or(p.Cores, usualDiscrete)
+	}
+	return cmp.Or(p.Cores, usualIntegrated)
+}
+
+// submissionCost returns the multiply-adds that a device surely does in a second; desktop drivers reset one after about two.
+// Only cores that a discrete card reports count, since the smallest cards are slower than integrated GPUs.
+func submissionCost(p *vk.Physical) int {
+	const (
+		least   = 1 << 35 // 70 GFLOP/s
+		perCore = 1 << 32
+		most    = 1 << 39 // 1.1 TFLOP/s
+	)
+	cores := int64(0)
+	if p.Kind == vk.Discrete {
+		cores = int64(p.Cores)
+	}
+	return int(min(max(cores*perCore, least), most))
+}

@@ -1,0 +1,71 @@
+package vk
+
+import (
+	"slices"
+
+	"github.com/vktensor/vktensor/vk/api"
+)
+
+// Quirk is a way in which a device differs from what it reports, or from the card that the planner is fitted to.
+type Quirk string
+
+// The quirks. The table below says who has each, and how that is known.
+const (
+	// EmulatedMatrices are advertised, but made of plain arithmetic. They are not used.
+	EmulatedMatrices Quirk = "emulated-matrices"
+	// LateConstants means that specialization constants are applied badly or not at all, so they are frozen first.
+	LateConstants Quirk = "late-constants"
+	// CappedLoops silently end after 65,535 iterations in all, for each invocation.
+	CappedLoops Quirk = "capped-loops"
+	// SlowLoads take one lane at a time, even where all lanes want the same.
+	SlowLoads Quirk = "slow-loads"
+)
+
+// PCI vendors.
+const vendorIntel = 0x8086
+
+// quirkTable is the only place that tells vendors and drivers apart.
+var quirkTable = []struct {
+	quirk Quirk
+	has   func(p *Physical) bool
+}{
+	// Seen: Mesa 25.0 turns an i8 product on Iris Xe into 328,374 instructions. Its brw_compiler.c (lower_dpas) says which chips.
+	{EmulatedMatrices, func(p *Physical) bool { return p.Vendor == vendorIntel && !hasIntelMatrixUnits(p) }},
+	// Read, in ggml's Vulkan back end: AMD's own drivers advertise them on every card. The units came with
+	// RDNA3, as did quick dot products of mixed signs (Mesa's radv_physical_device.c).
+	{EmulatedMatrices, func(p *Physical) bool {
+		return p.isFrom(api.DriverIdAMDProprietary, api.DriverIdAMDOpenSource) && !p.mixesSignsQuickly
+	}},
+	// Seen: SwiftShader runs both sides of a branch on such a constant.
+	{LateConstants, func(p *Physical) bool { return p.isFrom(api.DriverIdGOOGLESwiftshader) }},
+	// Seen: SPIRV-Cross makes one that sizes an array a macro with its default. Read: MoltenVK left those alone until its pull request 2441.
+	{LateConstants, func(p *Physical) bool { return p.isFrom(api.DriverIdMoltenvk) }},
+	// Seen on Mesa 22.3.
+	{CappedLoops, (*Physical).IsLavapipe},
+	// Seen on Mesa 22.3, and not on 26.2. Those between were not measured.
+	{SlowLoads, func(p *Physical) bool { return p.IsLavapipe() && api.Version(p.DriverVersion).Major() < 26 }},
+}
+
+func (p *Physical) isFrom(drivers ...api.DriverId) bool { return slices.Contains(drivers, p.driverID) }
+
+// hasIntelMatrixUnits knows Xe2 and later by their subgroups, and the earlier chips by their ids in Mesa's iris_pci_ids.h.
+func hasIntelMatrixUnits(p *Physical) bool {
+	const xe2SmallestSubgroup, arcASeries = 16, 0x56
+	arrowLakeH := []uint32{0x7d51, 0x7dd1}
+	return p.subgroupSizes.MinSubgroupSize >= xe2SmallestSubgroup || p.ID>>8 == arcASeries || slices.Contains(arrowLakeH, p.ID)
+}
+
+// Quirks are those of one device.
+type Quirks []Quirk
+
+// Has reports whether a quirk is among them.
+func (q Quirks) Has(quirk Quirk) bool { return slices.Contains(q, quirk) }
+
+func quirksOf(p *Physical) (found Quirks) {
+	for _, row := range quirkTable {
+		if row.has(p) {
+			found = append(found, row.quirk)
+		}
+	}
+	return found
+}
