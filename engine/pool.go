@@ -15,8 +15,9 @@ import (
 
 const (
 	// blockBytes keeps a gigabyte within 32 allocations, even at half size; drivers may allow only 4,096.
-	blockBytes   = 64 << 20
-	stagingBytes = 64 << 20
+	blockBytes    = 64 << 20
+	stagingBytes  = 64 << 20
+	mostKeptBytes = min(4<<30, math.MaxInt)
 )
 
 // block is one buffer from the driver, or from the application.
@@ -69,7 +70,7 @@ func newPools(d *vk.Device, limit int, log *slog.Logger) (memory, staging pool) 
 	memory.limit, memory.limited = cmp.Or(limit, math.MaxInt), limit > 0
 	// Blocks shrink with the limit, so that one small tensor cannot pin much of it.
 	memory.blockSize = max(min(blockBytes, memory.limit/16, d.MaxAllocation)&-launch.BaseAlignment, launch.BaseAlignment)
-	memory.keep = min(d.Memory/16, 4<<30)
+	memory.keep = min(d.Memory/16, mostKeptBytes)
 	staging.blockSize, staging.limit, staging.keep = stagingBytes/4, stagingBytes, stagingBytes
 	return memory, staging
 }

@@ -41,7 +41,7 @@ func newResult(shape tensor.Shape, out Output) (*Result, error) {
 		return nil, fmt.Errorf("%w %v for the output", tensor.ErrType, out.DType)
 	}
 	count, err := shape.Count()
-	if err == nil && count > 1<<32 {
+	if err == nil && count > min(1<<32, math.MaxInt) {
 		err = fmt.Errorf("%w: a result of shape %v is too large for host memory", tensor.ErrShape, shape)
 	}
 	if err != nil {

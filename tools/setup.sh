@@ -2,18 +2,14 @@
 # Fetches what the make targets need, if it is missing, and says so. Debian's packages are
 # installed system-wide; the rest goes under $VKT_TOOLS.
 #
-#   setup.sh NEED...      driver, lavapipe, lavapipe26, swiftshader, layers, glslang, lint or micromamba
+#   setup.sh NEED...      driver, lavapipe, lavapipe26, swiftshader, layers, glslang, headers, lint or micromamba
 #   setup.sh --path NEED  where it is: a driver's or layer's JSON file, or a tool's folder
 set -euo pipefail
 
-tools=${VKT_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/vktensor}
+. "$(dirname "$0")/common.sh"
 
 get_micromamba="install it as https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html describes
 (it is one file, to put on the PATH; Homebrew: brew install micromamba), and run this again"
-
-say() { echo "setup: $*" >&2; }
-die() { say "$*"; exit 1; }
-have() { command -v "$1" >/dev/null; }
 
 first_of() {
 	local file
@@ -29,24 +25,9 @@ path_of() {
 	lavapipe26) first_of "$tools"/lavapipe26/share/vulkan/icd.d/lvp_icd*.json ;;
 	swiftshader) first_of "${VKT_SWIFTSHADER:-}" {"$tools/swiftshader",/usr/lib/chromium,/opt/google/chrome}/vk_swiftshader_icd.json ;;
 	layers) first_of {"$tools/layers",/usr}/share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json ;;
-	glslang | lint) echo "$tools/$1" ;;
+	glslang | headers | lint) echo "$tools/$1" ;;
 	*) die "unknown need: $1" ;;
 	esac
-}
-
-as_root() {
-	if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
-}
-
-# apt_install WHAT PACKAGE...
-apt_install() {
-	local what=$1
-	shift
-	have apt-get || die "install $what, and run this again (Debian's packages are: $*)"
-	[ "$(id -u)" = 0 ] || have sudo || die "as root, run: apt-get install $*"
-	say "installing $what: $*"
-	as_root apt-get update -qq
-	as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
 }
 
 need_loader() {
@@ -55,6 +36,16 @@ need_loader() {
 
 need_lavapipe() {
 	[ -n "$(path_of lavapipe)" ] || apt_install "Mesa's lavapipe (Fedora: mesa-vulkan-drivers; Arch: vulkan-swrast)" mesa-vulkan-drivers
+}
+
+# Off Linux there is nothing to install from here, and a program that finds no driver says how to get one.
+need_driver() {
+	if [ "$(uname)" != Linux ]; then return; fi
+	need_loader
+	if [ -z "${VK_DRIVER_FILES:-}$(path_of driver)" ]; then
+		say "there is no Vulkan driver"
+		need_lavapipe
+	fi
 }
 
 # conda NAME PACKAGE... makes $tools/NAME hold exactly those pinned packages from conda-forge.
@@ -75,10 +66,8 @@ need_swiftshader() {
 	local advice="install Chromium or Chrome, or set VKT_SWIFTSHADER to the vk_swiftshader_icd.json beside one" work
 	work=$(mktemp -d)
 	say "fetching SwiftShader, from Chromium, into $tools/swiftshader"
-	if grep -qx 'ID=debian' /etc/os-release; then
-		mkdir -p "$work/lists/partial"
-		local apt=(apt-get -qq -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work" -o Debug::NoLocking=1 -o APT::Sandbox::User="$(id -un)")
-		(cd "$work" && "${apt[@]}" update && "${apt[@]}" download chromium-common && dpkg-deb -x chromium-common*.deb files) || die "$advice"
+	if on_debian; then
+		(private_apt "$work" update && private_apt "$work" download chromium-common && dpkg-deb -x "$work"/chromium-common*.deb "$work/files") || die "$advice"
 	elif have snap && have unsquashfs; then
 		(cd "$work" && snap download chromium && unsquashfs -d files chromium_*.snap >/dev/null) || die "$advice"
 	else
@@ -96,7 +85,7 @@ need_layers() {
 	if have micromamba; then
 		conda layers vulkan-validation-layers=1.4.341.0 libvulkan-loader=1.4.357.0
 	elif [ -z "$(path_of layers)" ]; then
-		apt_install "the Khronos validation layer" vulkan-validationlayers
+		apt_install "the Khronos validation layer, and the loader's name that vulkan-go looks for" vulkan-validationlayers libvulkan-dev
 	fi
 }
 
@@ -106,12 +95,13 @@ if [ "${1:-}" = --path ]; then
 fi
 for need in "$@"; do
 	case $need in
-	driver) need_loader && if [ -z "${VK_DRIVER_FILES:-}$(path_of driver)" ]; then say "there is no Vulkan driver" && need_lavapipe; fi ;;
+	driver) need_driver ;;
 	lavapipe) need_loader && need_lavapipe ;;
 	lavapipe26) conda lavapipe26 mesa-lavapipe=26.2.3 ;;
 	swiftshader) need_swiftshader ;;
 	layers) need_layers ;;
 	glslang) conda glslang glslang=16.6.0 spirv-tools=2026.4 ;;
+	headers) conda headers libvulkan-headers=1.4.341.0 ;;
 	lint) conda lint golangci-lint=2.12.2 ;;
 	micromamba) have micromamba || die "micromamba fetches the pinned tools from conda-forge; $get_micromamba" ;;
 	*) die "unknown need: $need" ;;

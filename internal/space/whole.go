@@ -1,9 +1,12 @@
 package space
 
-import "math/bits"
+import (
+	"math"
+	"math/bits"
+)
 
 // countless is where counts and costs stop, so that they cannot overflow.
-const countless = 1 << 62
+const countless = math.MaxInt/2 + 1
 
 // Times returns count × each, without overflow.
 func Times(count, each int) int { return min(count, countless/max(each, 1)) * each }

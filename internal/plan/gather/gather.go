@@ -29,7 +29,7 @@ type Gather struct {
 }
 
 // MaxFromEnd is the most entries that the kernel's 32 bits can count back from.
-const MaxFromEnd = math.MaxUint32
+const MaxFromEnd = min(math.MaxUint32, math.MaxInt)
 
 // Plan implements plan.Problem.
 func (g Gather) Plan(b *steps.Builder, s space.Space) error {
@@ -40,7 +40,7 @@ func (g Gather) Plan(b *steps.Builder, s space.Space) error {
 	if g.FromEnd {
 		end = s.Last().Size
 	} else { // no index reaches further
-		s = s.Cut(entries, 0, min(s.Last().Size, math.MaxInt32+1))
+		s = s.Cut(entries, 0, min(s.Last().Size, min(math.MaxInt32+1, math.MaxInt)))
 	}
 	if s.Last().Size == 0 {
 		s = s.Without(Table)

@@ -4,6 +4,7 @@ package steps
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/vktensor/vktensor/internal/fault"
@@ -79,7 +80,7 @@ func (b *Builder) GiveBack(mark Mark) { b.held = mark }
 
 // Take returns a scratch buffer of count elements.
 func (b *Builder) Take(dtype tensor.DType, count int) space.Operand {
-	const beyondAnyDevice = 1 << 58 // and its bytes do not overflow
+	const beyondAnyDevice = math.MaxInt>>5 + 1 // and its bytes do not overflow
 	buffer := int(b.held)
 	b.held++
 	if buffer == len(b.plan.Scratch) {
