@@ -1,4 +1,6 @@
 version: "2"
+run:
+  build-tags: [spills]
 linters:
   enable: [depguard, errorlint, misspell, revive, unconvert, unparam]
   settings:

@@ -1,5 +1,6 @@
 SETUP   := bash tools/setup.sh
 ON      := bash tools/on-driver.sh
+on_standin = bash $(CURDIR)/tools/standins/run.sh $(1)
 # DRIVERS: any of lavapipe, lavapipe26, swiftshader and system.
 DRIVERS ?= lavapipe swiftshader
 SUITE   ?= tools/bench/suites/drawn.txt
@@ -8,9 +9,12 @@ VKT     ?= build/vkt
 FIT     ?= build/fit
 PYTHON  ?= python3
 OUT     ?= build
-RELEASE  = vktensor-$(shell go env GOOS)-$(shell go env GOARCH)
+PLATFORMS = linux-amd64 linux-arm64 windows-amd64 windows-arm64 darwin-amd64 darwin-arm64
+STANDINS  = arm64 wine subgroups-4 subgroups-16 minimum-limits
+# PIPELINES: how many of each default kernel test-amd and test-intel compile. There are up to 600.
+PIPELINES ?= 2
 
-.PHONY: demo test test-shipped test-bounds test-race test-binary plans soak bench bench-go timings fit shaders check-shaders check-api lint dist check-install build/vkt build/fit
+.PHONY: demo test test-shipped test-bounds test-race test-standins test-amd test-intel test-binary plans soak bench bench-go timings fit shaders check-shaders binding check-binding check-api lint dist check-install check-elsewhere build/vkt build/fit
 
 demo:
 	@$(SETUP) driver
@@ -40,10 +44,30 @@ test-bounds:
 # The runtime's tests under the race detector, and then every kind of driver call with the collector looping.
 test-race:
 	@$(ON) lavapipe go test -count=1 -race -run 'Goroutine|Close|Order|Waiters|Compiling|AtEveryCall|Survives|Transfers|Service' ./tests ./examples/search
-	@$(ON) lavapipe go test -count=1 -timeout 60m ./tests -gc -run 'Property|Program|Own|Transfers|Cache|AtEveryCall|Goroutines'
+	@CGO_ENABLED=0 $(ON) lavapipe go test -count=1 -timeout 60m ./tests -gc -run 'Property|Program|Own|Transfers|Cache|AtEveryCall|Goroutines'
+
+# Part of the suite, built without cgo, on stand-ins for other platforms and GPUs.
+test-standins: $(STANDINS:%=standin-%)
+
+# standin-% runs these. Emulated, each pipeline takes seconds to compile.
+BRIEF_TESTS = AtEveryCall|TransfersLarger|Timings|OwnKernelInAProgram|Mul5DBy1D|MatMul5DBy2D
+standin-%: TESTS = $(BRIEF_TESTS)|KernelCoverage|MatMulProperty|RowsProperty|SumProperty|BestProperty|ElementwiseProperty|SmallHeap
+standin-arm64: TESTS = $(BRIEF_TESTS)
+standin-arm64: export GOARCH = arm64
+standin-wine: export GOOS = windows
+standin-%:
+	CGO_ENABLED=0 go test -count=1 -timeout 30m -exec "$(call on_standin,$*)" ./vk/...
+	CGO_ENABLED=0 go test -count=1 -timeout 30m -exec "$(call on_standin,$*)" -run '$(TESTS)' ./tests -rapid.checks 8
+
+# The default kernels through those vendors' real compilers, which must spill nothing. The layer checks each.
+test-amd: spills-amd-navi21 spills-amd-navi31
+test-intel: spills-intel-tgl spills-intel-dg2 spills-intel-mtl spills-intel-lnl
+
+spills-%:
+	CGO_ENABLED=0 go test -count=1 -timeout 60m -exec "$(call on_standin,$*)" -tags spills -v -run DoNotSpill ./tests -pipelines $(PIPELINES)
 
 test-binary:
-	go test -c -o build/conformance ./tests
+	CGO_ENABLED=0 go test -c -o build/conformance ./tests
 
 # Writes the plans of some thousand calls for each known device, and records their digests.
 plans:
@@ -54,7 +78,7 @@ soak:
 	@VKT_VALIDATE=0 $(ON) system go test -count=1 -timeout 60m -v -run TestSoak ./tests -soak 1000000
 
 build/vkt build/fit:
-	go build -o $@ ./tools/$(@F)
+	CGO_ENABLED=0 go build -o $@ ./tools/$(@F)
 
 # PyTorch and then vktensor, on the same card.
 bench: $(VKT)
@@ -80,19 +104,32 @@ shaders check-shaders:
 	@$(SETUP) glslang
 	go run ./tools/shaderbuild -tools "$$($(SETUP) --path glslang)/bin" $(if $(filter check-%,$@),-check)
 
+# The check also compares each struct and constant with the C headers.
+binding check-binding:
+	@$(SETUP) headers
+	go run ./tools/vkgen -headers "$$($(SETUP) --path headers)" $(if $(filter check-%,$@),-check)
+
 check-api:
 	@bash tools/check-api.sh
 
 lint:
 	@$(SETUP) lint
-	go vet ./...
+	go vet -tags spills ./...
 	"$$($(SETUP) --path lint)/bin/golangci-lint" run --timeout 20m ./...
 
-dist:
-	rm -rf dist && mkdir -p dist/$(RELEASE)
-	go build -trimpath -ldflags=-s -o dist/$(RELEASE)/vkt ./tools/vkt
-	cp -r README.md LICENSE docs engine/glsl/vktensor_v1.glsl dist/$(RELEASE)
-	tar -czf dist/$(RELEASE).tar.gz -C dist $(RELEASE)
+dist: $(PLATFORMS:%=dist-%)
+
+dist-%:
+	@$(if $(filter windows-%,$*),$(SETUP) zip)
+	rm -rf dist/vktensor-$** && mkdir -p dist/vktensor-$*
+	CGO_ENABLED=0 GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*)) go build -trimpath -ldflags=-s -o dist/vktensor-$*/ ./tools/vkt
+	cp -r README.md LICENSE docs engine/glsl/vktensor_v1.glsl dist/vktensor-$*
+	cd dist && $(if $(filter windows-%,$*),zip -qr vktensor-$*.zip,tar -czf vktensor-$*.tar.gz) vktensor-$*
+
+# On any other platform everything compiles, and Open says why it cannot. An x86-64 machine can run this one.
+check-elsewhere:
+	CGO_ENABLED=0 GOARCH=386 go build ./...
+	CGO_ENABLED=0 GOARCH=386 go test -count=1 -v -run Unsupported ./engine
 
 check-install: dist
 	@$(ON) lavapipe bash tools/check-install.sh

@@ -107,8 +107,8 @@ func ReadArray(s *Stream, t *Tensor) (*tensor.Array, error) {
 		return nil, fmt.Errorf("read: %w", errNoTensor)
 	}
 	// A broadcast can be larger than any memory, and Go cannot survive a failed allocation.
-	if limit := t.storage.engine.device.MaxAllocation; t.layout.Count()*t.dtype.Size() > limit {
-		return nil, fault.New(ErrOutOfMemory, "read: out of memory: the view %v is larger than the largest allocation, %d bytes", t, limit)
+	if limit := max(t.storage.engine.device.MaxAllocation, t.storage.bytes); t.layout.Count()*t.dtype.Size() > limit {
+		return nil, fault.New(ErrOutOfMemory, "read: out of memory: the view %v is larger than its own memory and the largest allocation, %d bytes", t, limit)
 	}
 	a, err := tensor.NewArray(t.dtype, t.Shape()...)
 	if err != nil {

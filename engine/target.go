@@ -14,9 +14,10 @@ func targetOf(p *vk.Physical) *launch.Target {
 	f := p.Features
 	hasNarrowTypes := f.Storage8 && f.Storage16 && f.Int8 && f.Int16 && f.Float16 && p.Floats.HalfRoundsToEven
 	t := &launch.Target{
-		Device: p.Name + p.Driver, CPU: p.Kind == vk.CPU, SlowLoads: p.Quirks.Has(vk.SlowLoads),
+		Device: p.Name + p.Driver, CPU: p.Kind == vk.CPU, SlowLoads: p.Quirks.Has(vk.SlowLoads), SlowPrecise: p.Quirks.Has(vk.SlowPrecise),
 		Extended: hasNarrowTypes && p.FixedSubgroups && p.Shuffles(),
-		Cores:    coresOf(p), Subgroup: p.SubgroupSize, Threads: min(p.MaxThreads, p.MaxGroupSize[0]), Shared: p.SharedBytes,
+		Cores:    coresOf(p), Subgroup: p.SubgroupSize, Shared: p.SharedBytes, Registers: registersOf(p),
+		Threads:   min(p.MaxThreads, p.MaxGroupSize[0], p.MaxFixedThreads),
 		Fragments: map[tensor.DType]launch.Fragment{},
 		// Shaders index with signed 32-bit integers; 2^30 leaves room for a grid's spare threads.
 		Limits: launch.Limits{
@@ -36,6 +37,16 @@ func targetOf(p *vk.Physical) *launch.Target {
 		}
 	}
 	return t
+}
+
+func registersOf(p *vk.Physical) launch.Registers {
+	switch {
+	case p.Quirks.Has(vk.ScarceRegisters):
+		return launch.ScarceRegisters
+	case p.Quirks.Has(vk.ModestRegisters):
+		return launch.ModestRegisters
+	}
+	return launch.AmpleRegisters
 }
 
 // coresOf guesses where the driver does not say.

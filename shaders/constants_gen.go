@@ -8,15 +8,16 @@ type ArithmeticConstants struct {
 	OutputConstants
 	AxesConstants
 	FinishConstants
-	TypeA      Type
-	TypeB      Type
-	Operation  Function
-	Exact      bool // integer arithmetic at full width
-	Division   Division
-	Dequantize bool
-	AccessOut  Access
-	AccessA    Access
-	AccessB    Access
+	TypeA       Type
+	TypeB       Type
+	Operation   Function
+	Exact       bool // integer arithmetic at full width
+	Division    Division
+	Dequantize  bool
+	AccessOut   Access
+	AccessA     Access
+	AccessB     Access
+	SlowPrecise bool // a precise product is a call, and loses the sign of zero
 }
 
 // CommonConstants holds the constants of include/common.glsl.
@@ -72,6 +73,7 @@ func (c Elementwise) Values() []Value {
 		intValue("RANK", c.Rank),
 		enumValue("ROUNDING", c.Rounding),
 		boolValue("SATURATE", c.Saturate),
+		boolValue("SLOW_PRECISE", c.SlowPrecise),
 		intValue("THREADS", c.Threads),
 		enumValue("TYPE_A", c.TypeA),
 		enumValue("TYPE_B", c.TypeB),
@@ -112,6 +114,7 @@ func (c ElementwiseBox) Values() []Value {
 		intValue("RANK", c.Rank),
 		enumValue("ROUNDING", c.Rounding),
 		boolValue("SATURATE", c.Saturate),
+		boolValue("SLOW_PRECISE", c.SlowPrecise),
 		intValue("STEPS", c.Steps),
 		intValue("THREADS", c.Threads),
 		boolValue("TURN_A", c.TurnA),
@@ -159,6 +162,7 @@ func (c ElementwiseFlat) Values() []Value {
 		enumValue("ROUNDING", c.Rounding),
 		boolValue("SATURATE", c.Saturate),
 		intValue("SECTOR_RUNS", c.SectorRuns),
+		boolValue("SLOW_PRECISE", c.SlowPrecise),
 		boolValue("STEPPING", c.Stepping),
 		intValue("THREADS", c.Threads),
 		enumValue("TYPE_A", c.TypeA),
@@ -202,6 +206,7 @@ func (c ElementwiseTurn) Values() []Value {
 		intValue("RANK", c.Rank),
 		enumValue("ROUNDING", c.Rounding),
 		boolValue("SATURATE", c.Saturate),
+		boolValue("SLOW_PRECISE", c.SlowPrecise),
 		intValue("THREADS", c.Threads),
 		intValue("TURNS", c.Turns),
 		boolValue("TURN_A", c.TurnA),

@@ -1,5 +1,6 @@
 // A product on KHR cooperative matrices, fed through shared memory.
 #version 450
+#pragma half_sums
 #extension GL_GOOGLE_include_directive : require
 #include "include/matrix_extensions.glsl"
 #define RANK p.rank
@@ -16,6 +17,7 @@ const int ROWS = WM / FM, COLUMNS = WN / FN, MOST_TILES = 1, B_BASE = A_CELLS;
 #define STAGE_ROWS FM
 
 // With HALF_EXIT the epilogue is only alpha and the output is aligned f16, so half the bytes pass through shared memory.
+// It needs the HALF_SUMS build: where a device has no sums of f16, a module may not even declare them.
 layout(constant_id = 28) const bool HALF_EXIT = false;
 const int RUNS_PITCH = HALF_EXIT ? WN / 8 | 1 : WN / 4 + 2;
 const int EXIT_CELLS = FM * (ACCESS_OUT == ALIGNED ? THREADS / SUBGROUP * RUNS_PITCH : BM / WM * (BN / 4 + 2));

@@ -28,7 +28,11 @@ func knownDevices() []*launch.Target {
 			Fragments: map[tensor.DType]launch.Fragment{tensor.F16: {M: 16, N: 16, K: 16, HalfSums: true}, tensor.BF16: {M: 16, N: 16, K: 16}, tensor.I8: {M: 16, N: 16, K: 32}},
 		},
 		{
-			Device: "subgroups-of-64", Extended: true, Cores: 48, Subgroup: 64, Threads: 1024, Shared: 64 << 10, Limits: discrete,
+			Device: "arc", Extended: true, Registers: launch.ScarceRegisters, Cores: 48, Subgroup: 8, Threads: 512, Shared: 64 << 10, Limits: limits(1<<30, 4, 65535, 1<<30, 1<<35),
+			Fragments: map[tensor.DType]launch.Fragment{tensor.F16: {M: 8, N: 8, K: 16}, tensor.I8: {M: 8, N: 8, K: 32}},
+		},
+		{
+			Device: "subgroups-of-64", Extended: true, Registers: launch.ModestRegisters, Cores: 48, Subgroup: 64, Threads: 1024, Shared: 64 << 10, Limits: discrete,
 			Fragments: map[tensor.DType]launch.Fragment{tensor.F16: {M: 16, N: 16, K: 16, HalfSums: true}, tensor.I8: {M: 16, N: 16, K: 16}},
 		},
 		{Device: "subgroups-of-128", Extended: true, Cores: 2, Subgroup: 128, Threads: 1024, Shared: 32 << 10, Limits: limits(1<<30, 64, 65535, 1<<30, 1<<35)},

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -100,6 +101,9 @@ func TestKernelCoverage(t *testing.T) {
 	matrixTypes := strings.Join(shared.Device().MatrixTypes, ",")
 	if want, stated := os.LookupEnv("VKT_MATRIX_TYPES"); stated {
 		require.Equal(t, want, matrixTypes, "the types on cooperative matrices")
+	}
+	if want, stated := os.LookupEnv("VKT_SUBGROUP"); stated {
+		require.Equal(t, want, strconv.Itoa(target.Subgroup), "the size of a subgroup")
 	}
 	lacking := map[launch.Feature][]string{}
 	for _, k := range product.Kernels() {

@@ -11,8 +11,8 @@ import (
 	"github.com/vktensor/vktensor/tensor"
 )
 
-// On a GPU both tensors have more than 2^31 elements, and the f16 one more than 4 GiB, which a
-// driver may forbid. On lavapipe they pass the range of a descriptor.
+// On a GPU both tensors have more than 2^31 elements, and the f16 one more than 4 GiB, which takes
+// sparse binding. On lavapipe they pass the range of a descriptor.
 func TestBothEndsOfAHugeTensor(t *testing.T) {
 	const columns = 65_544
 	for dtype, rows := range map[tensor.DType]int{tensor.I8: 65_000, tensor.F16: 33_000} {

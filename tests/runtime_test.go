@@ -230,6 +230,16 @@ func TestCloseWhileInUse(t *testing.T) {
 	group.Wait()
 }
 
+// residentBytes returns the process's memory: on Linux the driver's too, and elsewhere only Go's.
+func residentBytes() int {
+	if runtime.GOOS == "linux" {
+		return must(strconv.Atoi(strings.Fields(string(must(os.ReadFile("/proc/self/statm"))))[1])) * os.Getpagesize()
+	}
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return int(stats.HeapInuse)
+}
+
 // TestSoak runs a million operations under "make soak".
 func TestSoak(t *testing.T) {
 	e := open(t)
@@ -249,7 +259,7 @@ func TestSoak(t *testing.T) {
 		group.Wait()
 		runtime.GC()
 		stats := e.Stats()
-		resident[round] = must(strconv.Atoi(strings.Fields(string(must(os.ReadFile("/proc/self/statm"))))[1])) * os.Getpagesize()
+		resident[round] = residentBytes()
 		reserved[round] = stats.ReservedBytes + stats.StagingBytes
 		t.Logf("%8d operations: process %.1f MiB, device %.1f MiB, %d tensors", (round+1)**soak/rounds, float64(resident[round])/(1<<20), float64(reserved[round])/(1<<20), stats.Tensors)
 		require.Equal(t, 1, stats.Tensors)

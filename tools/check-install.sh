@@ -12,7 +12,8 @@ trap 'chmod -R u+w "$work"; rm -rf "$work"' EXIT
 # Other modules come from the local cache, so only ours is fetched afresh.
 (cd "$root" && go mod download)
 others=file://$(go env GOMODCACHE)/cache/download,$(go env GOPROXY)
-export GOMODCACHE=$work/modules GONOSUMDB='*' GOFLAGS=-mod=mod
+export GOMODCACHE=$work/modules GONOSUMDB='*' GOFLAGS='-mod=mod -trimpath'
+export CGO_ENABLED=0 CC=false # as on a machine with no C compiler
 
 git clone --quiet --bare "$root" "$work/repo.git"
 git -C "$work/repo.git" tag --force $version HEAD

@@ -13,9 +13,9 @@ else
 	bash "$setup" lavapipe "$driver" layers
 	VK_DRIVER_FILES=$(bash "$setup" --path "$driver")
 	export VK_DRIVER_FILES VK_ICD_FILENAMES=$VK_DRIVER_FILES # loaders before 1.3.207 know only the second
-	# The suite fails if the driver has other cooperative matrices, since tests would then be missing.
+	# The suite fails if the driver has other cooperative matrices, or no sparse binding, since tests would then be missing.
 	case $driver in
-	lavapipe26) export VKT_MATRIX_TYPES=f16,i8 ;;
+	lavapipe26) export VKT_MATRIX_TYPES=f16,i8 VKT_SPARSE=1 ;;
 	swiftshader) export VKT_MATRIX_TYPES= ;;
 	esac
 fi

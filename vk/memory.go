@@ -46,21 +46,25 @@ func (p *Physical) readMemory() {
 	}
 	var allocations api.PhysicalDeviceMaintenance3Properties
 	p.query(&allocations)
-	p.MaxAllocation = min(byteCount(allocations.MaxMemoryAllocationSize), largestHeap)
-
-	largestBuffer := p.MaxAllocation // an older driver does not say, and may allow no more
+	largestAllocation := min(byteCount(allocations.MaxMemoryAllocationSize), largestHeap)
+	largestBuffer := largestAllocation // an older driver does not say, and may allow no more
 	if p.Vulkan13 {
 		var buffers api.PhysicalDeviceMaintenance4Properties
 		p.query(&buffers)
 		largestBuffer = byteCount(buffers.MaxBufferSize)
 	}
-	p.MaxAllocation = min(p.MaxAllocation, largestBuffer)
-	p.MaxBufferBytes = p.MaxAllocation
-	largestSparse := min(largestBuffer, byteCount(p.limits.SparseAddressSpaceSize), p.Memory)
-	// The feature stays off where it would gain nothing.
-	p.Features.SparseBinding = p.Features.SparseBinding && largestSparse > p.MaxAllocation
+	if p.Features.SparseBinding {
+		p.largestSparse = min(largestBuffer, byteCount(p.limits.SparseAddressSpaceSize), p.Memory)
+	}
+	p.SetMaxAllocation(min(largestAllocation, largestBuffer))
+}
+
+// SetMaxAllocation sets that limit, and what follows from it. Tests lower it.
+func (p *Physical) SetMaxAllocation(bytes int) {
+	p.MaxAllocation, p.MaxBufferBytes = bytes, bytes
+	p.Features.SparseBinding = p.largestSparse > bytes // it stays off where it would gain nothing
 	if p.Features.SparseBinding && p.families[p.family].QueueFlags&api.QueueSparseBindingBit != 0 {
-		p.MaxBufferBytes = largestSparse
+		p.MaxBufferBytes = p.largestSparse
 	}
 }
 

@@ -45,6 +45,7 @@ type Physical struct {
 	MaxGroups, MaxGroupSize   [3]int
 	SubgroupSize              int
 	FixedSubgroups            bool // pipelines can count on full subgroups of SubgroupSize
+	MaxFixedThreads           int  // in a workgroup of such a pipeline
 	Cores                     int  // multiprocessors or compute units; 0 if the driver does not say
 	Matrices                  []MatrixShape
 	TimestampPeriod           float64 // nanoseconds; 0 without timestamps
@@ -62,6 +63,7 @@ type Physical struct {
 	subgroupSizes       api.PhysicalDeviceSubgroupSizeControlProperties
 	requireSubgroupSize bool
 	mixesSignsQuickly   bool // in dot products of packed bytes
+	largestSparse       int  // buffer; 0 without sparse binding
 	memoryTypes         []memoryType
 }
 

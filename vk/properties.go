@@ -62,6 +62,14 @@ func (p *Physical) fixSubgroups() {
 	varies := sizes.MinSubgroupSize != sizes.MaxSubgroupSize
 	p.requireSubgroupSize = varies && p.Features.SubgroupSizeControl && sizes.RequiredSubgroupSizeStages&api.ShaderStageComputeBit != 0
 	p.FixedSubgroups = p.Features.FullSubgroups && (!varies || p.requireSubgroupSize)
+	p.MaxFixedThreads = p.MaxThreads
+	if !p.requireSubgroupSize {
+		return
+	}
+	if p.Quirks.Has(SharedRegisters) {
+		p.SubgroupSize = int(sizes.MinSubgroupSize)
+	}
+	p.MaxFixedThreads = int(min(uint64(p.MaxThreads), uint64(sizes.MaxComputeWorkgroupSubgroups)*uint64(p.SubgroupSize)))
 }
 
 // Shuffles reports whether compute shaders have subgroup shuffles.

@@ -13,8 +13,15 @@ type Quirk string
 const (
 	// EmulatedMatrices are advertised, but made of plain arithmetic. They are not used.
 	EmulatedMatrices Quirk = "emulated-matrices"
+	// ModestRegisters and ScarceRegisters rule out the tiles that spill.
+	ModestRegisters Quirk = "modest-registers"
+	ScarceRegisters Quirk = "scarce-registers"
+	// SharedRegisters are a fixed amount for a subgroup of any size, so the narrowest is used.
+	SharedRegisters Quirk = "shared-registers"
 	// LateConstants means that specialization constants are applied badly or not at all, so they are frozen first.
 	LateConstants Quirk = "late-constants"
+	// SlowPrecise makes each precise operation an unoptimised call, and a precise product loses the sign of zero.
+	SlowPrecise Quirk = "slow-precise"
 	// CappedLoops silently end after 65,535 iterations in all, for each invocation.
 	CappedLoops Quirk = "capped-loops"
 	// SlowLoads take one lane at a time, even where all lanes want the same.
@@ -22,7 +29,7 @@ const (
 )
 
 // PCI vendors.
-const vendorIntel = 0x8086
+const vendorAMD, vendorIntel = 0x1002, 0x8086
 
 // quirkTable is the only place that tells vendors and drivers apart.
 var quirkTable = []struct {
@@ -36,10 +43,18 @@ var quirkTable = []struct {
 	{EmulatedMatrices, func(p *Physical) bool {
 		return p.isFrom(api.DriverIdAMDProprietary, api.DriverIdAMDOpenSource) && !p.mixesSignsQuickly
 	}},
+	// Seen with Mesa 25.0, by make test-amd: RDNA2 spills the tiles that hold most, and RDNA3 the deferred matrices and deep strips.
+	{ModestRegisters, func(p *Physical) bool { return p.Vendor == vendorAMD }},
+	// Seen with Mesa 25.0, by make test-intel: tile-128x128 has 150 spills, and matrix-128x128 over a thousand.
+	{ScarceRegisters, func(p *Physical) bool { return p.Vendor == vendorIntel }},
+	// Seen there too: in the subgroups of 32 that it reports, even dot and the smallest matrices spill.
+	{SharedRegisters, func(p *Physical) bool { return p.Vendor == vendorIntel }},
 	// Seen: SwiftShader runs both sides of a branch on such a constant.
 	{LateConstants, func(p *Physical) bool { return p.isFrom(api.DriverIdGOOGLESwiftshader) }},
 	// Seen: SPIRV-Cross makes one that sizes an array a macro with its default. Read: MoltenVK left those alone until its pull request 2441.
 	{LateConstants, func(p *Physical) bool { return p.isFrom(api.DriverIdMoltenvk) }},
+	// Seen: SPIRV-Cross writes such a product as fma(a, b, 0), in a function marked optnone.
+	{SlowPrecise, func(p *Physical) bool { return p.isFrom(api.DriverIdMoltenvk) }},
 	// Seen on Mesa 22.3.
 	{CappedLoops, (*Physical).IsLavapipe},
 	// Seen on Mesa 22.3, and not on 26.2. Those between were not measured.

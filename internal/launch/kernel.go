@@ -79,7 +79,10 @@ func builtInShader(build string) (*Shader, error) {
 // Shader returns the build of c's shader that the target runs. matrices is the type
 // of its cooperative matrices, or 0 if it has none.
 func (t *Target) Shader(c shaders.Constants, matrices tensor.DType) (*Shader, error) {
+	m, isMatrix := c.(shaders.GemmMatrix)
 	switch {
+	case isMatrix && m.HalfExit:
+		return builtInShader(c.Shader() + ".f16-sums")
 	case matrices != 0:
 		return builtInShader(c.Shader() + "." + matrices.String())
 	case t.Extended:

@@ -14,17 +14,30 @@ type Target struct {
 	Device    string // its name and driver
 	CPU       bool
 	SlowLoads bool // a CPU driver that loads one lane at a time, even where all lanes want the same
-	Extended  bool // runs the EXTENDED builds of the shaders
-	Cores     int  // workgroups that run side by side, at one to a multiprocessor
-	Subgroup  int
-	Threads   int // in a workgroup
-	Shared    int // bytes
+	// SlowPrecise means that what GLSL marks as precise is slow, and loses the sign of zero.
+	SlowPrecise bool
+	Extended    bool // runs the EXTENDED builds of the shaders
+	Registers   Registers
+	Cores       int // workgroups that run side by side, at one to a multiprocessor
+	Subgroup    int
+	Threads     int // in a workgroup
+	Shared      int // bytes
 	// Fragments has an entry for each type that runs on cooperative matrices.
 	Fragments map[tensor.DType]Fragment
 	Limits    Limits
 	Tuned     map[string]string // the kernel for each class of problem, from a profile
 	Force     Force
 }
+
+// Registers says how much a thread can hold before the driver's compiler spills. Kernels that would spill make no bid.
+type Registers uint8
+
+// The amounts.
+const (
+	AmpleRegisters  Registers = iota // as on the card that the tiles were chosen on
+	ModestRegisters                  // too few for the largest tiles
+	ScarceRegisters                  // enough for 16 sums, or two fragments of them
+)
 
 // Fragment is the shape of a product of cooperative matrices.
 type Fragment struct {

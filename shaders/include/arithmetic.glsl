@@ -21,6 +21,7 @@ layout(constant_id = 15) const bool DEQUANTIZE = false;
 layout(constant_id = 16) const int ACCESS_OUT = STRIDED;
 layout(constant_id = 17) const int ACCESS_A = STRIDED;
 layout(constant_id = 18) const int ACCESS_B = STRIDED;
+layout(constant_id = 19) const bool SLOW_PRECISE = false; // a precise product is a call, and loses the sign of zero
 
 #include "output.glsl"
 #define NAME a

@@ -47,6 +47,7 @@ ivec2 truncatedQuotient(int a, int b) {
 }
 
 float scaledProduct(float a, float b) {
+    if (SLOW_PRECISE && asFloat(p.scale) == 1) return a * b; // there is no order to keep
     precise float product = a * b * asFloat(p.scale);
     return product;
 }

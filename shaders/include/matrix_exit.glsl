@@ -6,7 +6,7 @@ FragmentSum sums[ROWS * COLUMNS];
 // stageSums stores one row of the subgroup's fragments. An index that was not constant would keep them in memory.
 void stageSums(int row, int cell, int pitch) {
     UNROLLED(i, ROWS) if (i == row) UNROLLED(j, COLUMNS) {
-#ifdef MATRIX_F16
+#ifdef HALF_SUMS
         if (HALF_EXIT) coopMatStore(FragmentHalf(SUM(i, j) * asFloat(p.alpha)), cells, cell + j * FN / 8, pitch, BY_ROWS);
 #endif
         if (!HALF_EXIT) coopMatStore(SUM(i, j), cells, cell + j * FN / 4, pitch, BY_ROWS);

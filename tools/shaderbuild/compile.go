@@ -30,6 +30,7 @@ var (
 )
 
 // buildsOf returns a kernel's two builds, or one for each type if it uses cooperative matrices.
+// One that can convert its sums to f16 has a further build that does.
 func buildsOf(s *source) []build {
 	if !s.requires("GL_KHR_cooperative_matrix") {
 		return []build{portable, extended}
@@ -39,8 +40,14 @@ func buildsOf(s *source) []build {
 		dtypes = append(dtypes, "i8")
 	}
 	var all []build
+	add := func(suffix string, flags ...string) {
+		all = append(all, build{suffix, extended.vulkan, slices.Concat(extended.flags, flags)})
+	}
+	if strings.Contains(s.text, "#pragma half_sums") {
+		add(".f16-sums", "-DMATRIX_F16", "-DHALF_SUMS")
+	}
 	for _, dtype := range dtypes {
-		all = append(all, build{"." + dtype, extended.vulkan, append(slices.Clone(extended.flags), "-DMATRIX_"+glslName(dtype))})
+		add("."+dtype, "-DMATRIX_"+glslName(dtype))
 	}
 	return all
 }

@@ -50,7 +50,7 @@ func (k Box) Setup(t *launch.Target, p piece) (setup, bool) {
 	if !turns || k.Steps > mostSteps || k.Threads.Value > mostBoxThreads || len(p.Axes) > tensor.MaxRank {
 		return setup{}, false
 	}
-	c := shaders.ElementwiseBox{ArithmeticConstants: p.constants(kernel.Threads(t, k.Threads), 1), Steps: k.Steps}
+	c := shaders.ElementwiseBox{ArithmeticConstants: p.constants(t, kernel.Threads(t, k.Threads), 1), Steps: k.Steps}
 	c.Operands, c.Cells = boxColumns, c.Threads*c.Steps*kernel.PaddedWordBytes/wordBytes
 	fit := fitting{piece: p, input: input, threads: c.Threads, steps: c.Steps, writing: p.orderOf(Out), reading: p.orderOf(input)}
 	b, found := fit.best()

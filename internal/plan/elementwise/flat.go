@@ -39,7 +39,7 @@ func (k Flat) Setup(t *launch.Target, p piece) (setup, bool) {
 		return setup{}, false
 	}
 	c := shaders.ElementwiseFlat{
-		ArithmeticConstants: p.constants(kernel.Threads(t, k.Threads), quads),
+		ArithmeticConstants: p.constants(t, kernel.Threads(t, k.Threads), quads),
 		Rank:                len(p.Axes), ManyRows: p.Last().Size < run-1, Unroll: 1, SectorRuns: 1,
 	}
 	c.AccessOut, c.AccessA, c.AccessB = shaders.Aligned, flatAccess(p.Space, A, run), flatAccess(p.Space, B, run)

@@ -84,7 +84,7 @@ func (p piece) quads() int {
 }
 
 // constants returns those of arithmetic.glsl, but for the ways of access.
-func (p piece) constants(threads, quads int) shaders.ArithmeticConstants {
+func (p piece) constants(t *launch.Target, threads, quads int) shaders.ArithmeticConstants {
 	c := shaders.ArithmeticConstants{
 		FinishConstants: p.finish.Constants(),
 		TypeA:           kernel.TypeOf(p.Space, A),
@@ -93,6 +93,7 @@ func (p piece) constants(threads, quads int) shaders.ArithmeticConstants {
 		Exact:           p.exact,
 		Division:        p.division,
 		Dequantize:      p.dequantizes,
+		SlowPrecise:     t.SlowPrecise,
 	}
 	c.Threads, c.Quads, c.Operands = threads, quads, operands
 	c.TypeOut = kernel.TypeOf(p.Space, Out)

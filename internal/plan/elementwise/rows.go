@@ -32,7 +32,7 @@ func (k Rows) Setup(t *launch.Target, p piece) (setup, bool) {
 	last, width := len(p.Axes)-1, p.Last().Size
 	quads := cmp.Or(k.Quads, min(p.quads(), kernel.QuadsToCover(width)))
 	run := kernel.Quad * quads
-	c := shaders.Elementwise{ArithmeticConstants: p.constants(kernel.Threads(t, k.Threads), quads), Rank: len(p.Axes)}
+	c := shaders.Elementwise{ArithmeticConstants: p.constants(t, kernel.Threads(t, k.Threads), quads), Rank: len(p.Axes)}
 	c.AccessOut = kernel.Stores(p.Space, last, run)
 	c.AccessA = kernel.Loads(p.Space, A, last, run)
 	c.AccessB = kernel.Loads(p.Space, B, last, run)

@@ -46,7 +46,7 @@ func (k Turn) Setup(t *launch.Target, p piece) (setup, bool) {
 	}
 	run := kernel.Quad * p.quads()
 	c := shaders.ElementwiseTurn{
-		ArithmeticConstants: p.constants(kernel.Threads(t, k.Threads), p.quads()),
+		ArithmeticConstants: p.constants(t, kernel.Threads(t, k.Threads), p.quads()),
 		Rank:                len(p.Axes), ColumnRank: len(s.columns.Axes), Lags: s.lags(run),
 	}
 	c.AccessOut = shaders.Aligned

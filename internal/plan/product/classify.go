@@ -91,7 +91,18 @@ func (g Gemm) paysOnMatrices(t *launch.Target) bool {
 	_, exist := t.Fragments[g.matrixType()]
 	worthSplitting := short >= shortestSplitSide && g.terms() >= shortestSplitSum
 	onlyEmulated := t.CPU
-	return exist && !onlyEmulated && (worthSplitting || !g.hasFactor(tensor.F32))
+	return exist && !onlyEmulated && (worthSplitting || !g.hasFactor(tensor.F32)) && !g.spillsOnMatrices(t)
+}
+
+// spillsOnMatrices reports whether even the leanest kernel has too much to hold: further
+// fragments for the offsets of 8-bit factors, or a register for each element that it gathers.
+func (g Gemm) spillsOnMatrices(t *launch.Target) bool {
+	if t.Registers != launch.ScarceRegisters {
+		return false
+	}
+	hasOffsets := g.matrixType() == tensor.I8 && (g.hasFactor(tensor.U8) || g.hasZeroPoints())
+	isGathered := func(factor int) bool { return g.lieOf(factor, g.matrixLoads().Run).class() == cost.Gathered }
+	return hasOffsets || isGathered(A) || isGathered(B)
 }
 
 // isTiny reports whether a thread or a few can take a whole matrix, or each row of one.

@@ -56,6 +56,11 @@ func (k Direct) Setup(t *launch.Target, g Classified) (Setup, bool) {
 
 // eachThread returns the setup in which every thread has a tile of its own, and that tile.
 func (r Registers) eachThread(t *launch.Target, g Gemm, rows, quads int) (Setup, launch.Sides) {
+	if t.Registers == launch.ScarceRegisters && !r.Rows.Fixed && r.Quads == 0 {
+		const mostInRow, mostInTile = 2, 8 // quads
+		quads = min(quads, mostInRow)
+		rows = min(rows, mostInTile/quads)
+	}
 	c := r.constants(g, kernel.Threads(t, r.Threads), rows, quads)
 	tile := launch.Sides{M: c.TM, N: kernel.Quad * quads}
 	return g.tiled(c, tile, c.Threads, r.Hints), tile

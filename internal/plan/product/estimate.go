@@ -92,6 +92,20 @@ func isEstimated(t *launch.Target, d *cost.Demand) bool {
 	return !t.CPU && cost.Fitted.Kernels[d.Kernel] != nil
 }
 
+// StandsInFor marks a kernel as made for scarce registers, where alone it bids. It names the kernel whose coefficients it has there.
+type StandsInFor string
+
+func (s StandsInFor) bidsOn(t *launch.Target) bool {
+	return s == "" || t.Registers == launch.ScarceRegisters
+}
+
+func (s StandsInFor) fittedName(t *launch.Target, own string) string {
+	if s != "" && s.bidsOn(t) {
+		return string(s)
+	}
+	return own
+}
+
 // estimatedBid returns a bid by the cost model. speed is a percentage of the speed that it gives.
 func estimatedBid(t *launch.Target, d cost.Demand, speed int) kernel.Bid {
 	if !isEstimated(t, &d) {

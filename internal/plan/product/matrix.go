@@ -1,6 +1,8 @@
 package product
 
 import (
+	"cmp"
+
 	"github.com/vktensor/vktensor/internal/cost"
 	"github.com/vktensor/vktensor/internal/launch"
 	"github.com/vktensor/vktensor/internal/plan/epilogue"
@@ -31,6 +33,7 @@ func init() {
 		{Name: "matrix-brief", Block: sides{M: 32, N: 32}, Depth: 128, Subgroup: sides{M: 16, N: 16}, Brief: true, Hints: resident(5)},
 		{Name: "matrix-16x64", Block: sides{M: 16, N: 64}, Depth: 128, Subgroup: sides{M: 16, N: 16}, Hints: resident(4)},
 		{Name: "matrix-64x16", Block: sides{M: 64, N: 16}, Depth: 64, Subgroup: sides{M: 16, N: 16}, Hints: resident(8)},
+		{Name: "matrix-lean", Block: sides{M: 64, N: 64}, Depth: 32, StandsInFor: "matrix-64x64", Hints: resident(2)},
 	} {
 		k.Band, k.Speed = kernel.Prefer(usualBand), asFitted
 		kernels.Add(k)
@@ -42,11 +45,12 @@ type Matrix struct {
 	Name     string
 	Block    launch.Sides     `sweep:"BM,BN"` // a workgroup's tile
 	Depth    int              `sweep:"BK"`    // steps of k in shared memory, for 16 bits; 8 bits take the same bytes
-	Subgroup launch.Sides     `sweep:"WM,WN"` // a subgroup's tile
+	Subgroup launch.Sides     `sweep:"WM,WN"` // a subgroup's tile; zero for two fragments, one above the other
 	Band     kernel.Preferred `sweep:"BAND"`
 	Defer    bool             `sweep:"DEFER"`
 	Speed    int              `sweep:"speed"`
 	Brief    bool             // it takes every brief product
+	StandsInFor
 	kernel.Hints
 }
 
@@ -60,20 +64,25 @@ func (k Matrix) Info() launch.Info {
 
 // Bid implements Kernel.
 func (k Matrix) Bid(t *launch.Target, g Classified) kernel.Bid {
-	if !g.Class.OnMatrices {
+	if !g.Class.OnMatrices || !k.bidsOn(t) || k.spillsOn(t) {
 		return kernel.Bid{}
 	}
-	return tileBid(t, &g, k.demand(g.inChunks), k.Speed, k.Brief)
+	return tileBid(t, &g, k.demand(t, g.inChunks), k.Speed, k.Brief)
 }
 
-func (k Matrix) demand(r *reading) cost.Demand {
+// spillsOn knows that deferring keeps a step's fragments alive beside the next slabs.
+func (k Matrix) spillsOn(t *launch.Target) bool {
+	return t.Registers == launch.ModestRegisters && k.Defer || t.Registers == launch.ScarceRegisters && k.StandsInFor == ""
+}
+
+func (k Matrix) demand(t *launch.Target, r *reading) cost.Demand {
 	const halfBytes = 2
 	perHalf := halfBytes / r.Factors[0].Size
 	depth := k.Depth * perHalf
 	if !k.Brief {
 		depth = r.shallowest(depth, fragmentSide*perHalf)
 	}
-	return r.inTiles(k.Name, k.Block, depth, 1, k.Hints)
+	return r.inTiles(k.fittedName(t, k.Name), k.Block, depth, 1, k.Hints)
 }
 
 // Setup implements Kernel.
@@ -82,8 +91,9 @@ func (k Matrix) Setup(t *launch.Target, problem Classified) (Setup, bool) {
 	if r == nil {
 		return Setup{}, false
 	}
-	loads, demand := g.matrixLoads(), k.demand(r)
+	loads, demand := g.matrixLoads(), k.demand(t, r)
 	fragment := t.Fragments[loads.DType]
+	k.Subgroup = launch.Sides{M: cmp.Or(k.Subgroup.M, 2*fragment.M), N: cmp.Or(k.Subgroup.N, fragment.N)}
 	fits := dividesSides(launch.Sides{M: fragment.M, N: fragment.N}, k.Subgroup) && dividesSides(k.Subgroup, k.Block) &&
 		dividesSides(launch.Sides{M: fragmentSide, N: fragmentSide}, k.Block) && space.Divides(max(fragment.K, loads.Run), demand.Depth)
 	if !fits {

@@ -34,6 +34,9 @@ const (
 	longestStripSum = 128
 )
 
+// deepSlab is the depth beyond which A's rows take the registers of a workgroup.
+const deepSlab = 80
+
 // Info implements Kernel.
 func (k Strip) Info() launch.Info {
 	return launch.Info{Name: k.Name, Replaces: replaced[k.Name], Shader: shaders.GemmStrip{}, Needs: launch.Matrices, Suits: launch.GPUs, Tile: k.Block}
@@ -43,6 +46,9 @@ func (k Strip) Info() launch.Info {
 func (k Strip) Bid(t *launch.Target, g Classified) kernel.Bid {
 	if !g.Class.OnMatrices || !g.suitsStrips() {
 		return kernel.Bid{}
+	}
+	if t.Registers == launch.ScarceRegisters || t.Registers == launch.ModestRegisters && g.inChunks.Terms > deepSlab {
+		return kernel.Bid{} // it would spill
 	}
 	return tileBid(t, &g, k.demand(t, g.inChunks), k.Speed, false)
 }
@@ -72,7 +78,6 @@ func (k Strip) demand(t *launch.Target, r *reading) cost.Demand {
 }
 
 func (k Strip) inStrips(r *reading, mostTiles int) cost.Demand {
-	const deepSlab = 80 // beyond which A's rows take the registers of a workgroup
 	depth, hints := space.RoundUp(r.Terms, fragmentSide), k.Hints
 	if depth > deepSlab {
 		hints.Resident--

@@ -29,6 +29,7 @@ func init() {
 		{Name: "tile-16x64", Block: sides{M: 16, N: 64}, Depth: 32, Thread: sides{M: 4, N: 4}, Hints: resident(4)},
 		{Name: "tile-32x32", Block: sides{M: 32, N: 32}, Depth: 16, Thread: sides{M: 4, N: 4}, Brief: true, Hints: resident(10)},
 		{Name: "tile-128x16", Block: sides{M: 128, N: 16}, Depth: 16, Thread: sides{M: 4, N: 4}, Hints: resident(5)},
+		{Name: "tile-lean", Block: sides{M: 64, N: 64}, Depth: 8, Thread: sides{M: 4, N: 4}, StandsInFor: "tile-64x64", Hints: resident(5)},
 	} {
 		k.LanesN, k.Band, k.Speed = 8, kernel.Prefer(usualBand), asFitted
 		kernels.Add(k)
@@ -46,6 +47,7 @@ type Tile struct {
 	Speed    int              `sweep:"speed"`
 	Unstaged bool             `sweep:"unstaged"` // threads store unaligned sums from their registers, which is slower but takes fewer of them
 	Brief    bool             // it takes every brief product
+	StandsInFor
 	kernel.Hints
 }
 
@@ -56,24 +58,36 @@ func (k Tile) Info() launch.Info {
 
 // Bid implements Kernel.
 func (k Tile) Bid(t *launch.Target, g Classified) kernel.Bid {
-	if g.Class.OnMatrices {
+	if g.Class.OnMatrices || !k.bidsOn(t) || k.spillsOn(t) {
 		return kernel.Bid{}
 	}
-	return tileBid(t, &g, k.demand(g.inQuads), k.Speed, k.Brief)
+	return tileBid(t, &g, k.demand(t, g.inQuads), k.Speed, k.Brief)
 }
 
-func (k Tile) demand(r *reading) cost.Demand {
+// spillsOn goes by the words that a thread keeps through the loop: its sums, and its share of the next slabs.
+func (k Tile) spillsOn(t *launch.Target) bool {
+	const mostOnModest, mostOnScarce = 112, 34
+	sums := k.Thread.M * k.Thread.N
+	words := sums + (k.Block.M+k.Block.N)*k.Depth*sums/(k.Block.M*k.Block.N)
+	return t.Registers == launch.ModestRegisters && words > mostOnModest || t.Registers == launch.ScarceRegisters && words > mostOnScarce
+}
+
+func (k Tile) demand(t *launch.Target, r *reading) cost.Demand {
 	depth := k.Depth
 	if !k.Brief {
 		depth = r.shallowest(depth, kernel.Quad)
 	}
-	return r.inTiles(k.Name, k.Block, depth, 1, k.Hints)
+	const deepestOfBytes = 8 // on scarce registers, since the compiler unpacks a whole slab of them at once
+	if t.Registers == launch.ScarceRegisters && min(r.Factors[0].Size, r.Factors[1].Size) == 1 {
+		depth = min(depth, deepestOfBytes)
+	}
+	return r.inTiles(k.fittedName(t, k.Name), k.Block, depth, 1, k.Hints)
 }
 
 // Setup implements Kernel.
-func (k Tile) Setup(_ *launch.Target, problem Classified) (Setup, bool) {
+func (k Tile) Setup(t *launch.Target, problem Classified) (Setup, bool) {
 	g, r := problem.Spanning, problem.inQuads
-	demand := k.demand(r)
+	demand := k.demand(t, r)
 	inQuads := dividesSides(launch.Sides{M: kernel.Quad, N: kernel.Quad}, k.Thread) && k.Depth%kernel.Quad == 0
 	if !inQuads || !dividesSides(k.Thread, k.Block) {
 		return Setup{}, false

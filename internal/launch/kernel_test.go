@@ -1,0 +1,22 @@
+package launch
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestBuiltInBuffersIsTheMostThatAShaderBinds(t *testing.T) {
+	builds, err := os.ReadDir("../../shaders/spv")
+	require.NoError(t, err)
+	most := 0
+	for _, build := range builds {
+		shader, err := builtInShader(strings.TrimSuffix(build.Name(), ".spv"))
+		require.NoError(t, err)
+		buffers, _ := shader.Buffers()
+		most = max(most, buffers)
+	}
+	require.Equal(t, BuiltInBuffers, most)
+}
