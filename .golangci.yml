@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [spills]
+  build-tags: [compilers]
 linters:
   enable: [depguard, errorlint, misspell, revive, unconvert, unparam]
   settings:

@@ -11,10 +11,10 @@ PYTHON  ?= python3
 OUT     ?= build
 PLATFORMS = linux-amd64 linux-arm64 windows-amd64 windows-arm64 darwin-amd64 darwin-arm64
 STANDINS  = arm64 wine subgroups-4 subgroups-16 minimum-limits
-# PIPELINES: how many of each default kernel test-amd and test-intel compile. There are up to 600.
+# PIPELINES: how many of each default kernel test-amd, test-intel and test-metal compile. There are up to 600.
 PIPELINES ?= 2
 
-.PHONY: demo test test-shipped test-bounds test-race test-standins test-amd test-intel test-binary plans soak bench bench-go timings fit shaders check-shaders binding check-binding check-api lint dist check-install check-elsewhere build/vkt build/fit
+.PHONY: demo test test-shipped test-bounds test-race test-standins test-amd test-intel test-metal test-binary plans soak bench bench-go timings fit shaders check-shaders binding check-binding check-api lint dist check-install check-elsewhere build/vkt build/fit
 
 demo:
 	@$(SETUP) driver
@@ -56,7 +56,7 @@ standin-arm64: TESTS = $(BRIEF_TESTS)
 standin-arm64: export GOARCH = arm64
 standin-wine: export GOOS = windows
 standin-%:
-	CGO_ENABLED=0 go test -count=1 -timeout 30m -exec "$(call on_standin,$*)" ./vk/...
+	CGO_ENABLED=0 go test -count=1 -p 1 -exec "$(call on_standin,$*)" ./vk/...
 	CGO_ENABLED=0 go test -count=1 -timeout 30m -exec "$(call on_standin,$*)" -run '$(TESTS)' ./tests -rapid.checks 8
 
 # The default kernels through those vendors' real compilers, which must spill nothing. The layer checks each.
@@ -64,7 +64,12 @@ test-amd: spills-amd-navi21 spills-amd-navi31
 test-intel: spills-intel-tgl spills-intel-dg2 spills-intel-mtl spills-intel-lnl
 
 spills-%:
-	CGO_ENABLED=0 go test -count=1 -timeout 60m -exec "$(call on_standin,$*)" -tags spills -v -run DoNotSpill ./tests -pipelines $(PIPELINES)
+	CGO_ENABLED=0 go test -count=1 -timeout 60m -exec "$(call on_standin,$*)" -tags compilers -v -run DoNotSpill ./tests -pipelines $(PIPELINES)
+
+# MoltenVK's translator, on the kernels as that driver is given them.
+test-metal:
+	@$(SETUP) spirv-cross
+	@$(ON) lavapipe go test -count=1 -tags compilers -v -run Metal ./tests -pipelines $(PIPELINES)
 
 test-binary:
 	CGO_ENABLED=0 go test -c -o build/conformance ./tests
@@ -114,7 +119,7 @@ check-api:
 
 lint:
 	@$(SETUP) lint
-	go vet -tags spills ./...
+	go vet -tags compilers ./...
 	"$$($(SETUP) --path lint)/bin/golangci-lint" run --timeout 20m ./...
 
 dist: $(PLATFORMS:%=dist-%)

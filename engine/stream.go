@@ -85,6 +85,7 @@ func (s *Stream) notRecording(call string) error {
 
 // Flush starts the stream's queued work without waiting for it. Otherwise work
 // starts when a batch fills, or when anything waits, reads or closes a stream.
+// On a queue that is shared with the application, it returns only once the work is on that queue.
 func (s *Stream) Flush() error {
 	if err := s.lock(); err != nil {
 		return err

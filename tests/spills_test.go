@@ -1,13 +1,10 @@
-//go:build spills
+//go:build compilers
 
 package tests
 
 import (
 	"context"
-	"flag"
 	"log/slog"
-	"maps"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"sync"
@@ -18,34 +15,7 @@ import (
 	"github.com/vktensor/vktensor/engine"
 	"github.com/vktensor/vktensor/internal/launch"
 	"github.com/vktensor/vktensor/internal/settings"
-	"github.com/vktensor/vktensor/internal/space"
 )
-
-var pipelinesEach = flag.Int("pipelines", 2, "how many pipelines of each default kernel and build to compile")
-
-// defaultPipelines returns those that the planner chooses for the recorded calls, by their kernel's name and build.
-func defaultPipelines(t *testing.T) map[string][]*launch.Kernel {
-	groups, seen := map[string][]*launch.Kernel{}, map[*launch.Kernel]bool{}
-	note := func(p *launch.Plan) {
-		for _, step := range p.Steps {
-			k, name := step.Kernel, step.Kernel.Name
-			if strings.HasPrefix(name, "gemm") { // one shader is many kernels
-				name = p.Choice + " " + name
-			}
-			if !seen[k] {
-				seen[k], groups[name] = true, append(groups[name], k)
-			}
-		}
-	}
-	for _, set := range slices.Backward(problemSets()) { // the benchmarks' cases first
-		for i := 0; i < set.count && set.forced == nil; i++ {
-			s := planOnly(target, note)
-			_ = set.queue(i, drawer{rand.New(rand.NewPCG(1, uint64(i))), s}) // some calls are refused
-			require.NoError(t, s.Close())
-		}
-	}
-	return groups
-}
 
 // statisticsLog keeps what the driver says of each pipeline.
 type statisticsLog struct {
@@ -97,28 +67,15 @@ func compileOnly(t *testing.T, e *engine.Engine, kernels []*launch.Kernel) {
 	}))
 }
 
-// spread returns at most count items, from the first on, at even steps.
-func spread[T any](items []T, count int) (chosen []T) {
-	for some := range slices.Chunk(items, space.CeilDiv(len(items), count)) {
-		chosen = append(chosen, some[0])
-	}
-	return chosen
-}
-
 // It needs a compiler that reports spills, as make test-amd and make test-intel provide.
 func TestDefaultKernelsDoNotSpill(t *testing.T) {
 	log := &statisticsLog{Handler: slog.DiscardHandler}
 	e := open(t, engine.Logger(slog.New(log)), func(s *settings.Engine) { s.Statistics = true })
-	groups, all := defaultPipelines(t), 0
-	var kernels []*launch.Kernel
-	for _, name := range slices.Sorted(maps.Keys(groups)) {
-		kernels, all = append(kernels, spread(groups[name], *pipelinesEach)...), all+len(groups[name])
-	}
+	kernels := samplePipelines(t, target)
 	compileOnly(t, e, kernels)
 	for _, k := range kernels {
 		if found := log.spills(t, k); found != nil {
 			t.Errorf("%v: %v", found, k)
 		}
 	}
-	t.Logf("%s: compiled %d of %d pipelines, of %d kernels and builds", e.Device().Name, len(kernels), all, len(groups))
 }

@@ -2,7 +2,7 @@
 # Fetches what the make targets need, if it is missing, and says so. Debian's packages are
 # installed system-wide; the rest goes under $VKT_TOOLS.
 #
-#   setup.sh NEED...      driver, lavapipe, lavapipe26, swiftshader, layers, glslang, headers, lint, zip or micromamba
+#   setup.sh NEED...      driver, lavapipe, lavapipe26, swiftshader, layers, glslang, headers, lint, zip, spirv-cross or micromamba
 #   setup.sh --path NEED  where it is: a driver's or layer's JSON file, or a tool's folder
 set -euo pipefail
 
@@ -103,7 +103,7 @@ for need in "$@"; do
 	glslang) conda glslang glslang=16.6.0 spirv-tools=2026.4 ;;
 	headers) conda headers libvulkan-headers=1.4.341.0 ;;
 	lint) conda lint golangci-lint=2.12.2 ;;
-	zip) have zip || apt_install zip zip ;;
+	zip | spirv-cross) have "$need" || apt_install "$need" "$need" ;;
 	micromamba) have micromamba || die "micromamba fetches the pinned tools from conda-forge; $get_micromamba" ;;
 	*) die "unknown need: $need" ;;
 	esac

@@ -37,7 +37,7 @@ func TestMacOSTriesEveryLoaderBeforeMoltenVK(t *testing.T) {
 }
 
 func TestTheSearchGoesOnUntilADriverIsFound(t *testing.T) {
-	loader, missing := candidateLibraries(), filepath.Join(t.TempDir(), "no-such-loader")
+	loader, missing := candidateLibraries(), "no-such-loader"
 	noDriver := func(api.Loader) (*instance, error) { return nil, fmt.Errorf("%w here", ErrNoDriver) }
 
 	_, err := withFirstLoader([]string{missing}, noDriver)

@@ -30,7 +30,8 @@ wine)
 	fetch wine
 	VK_DRIVER_FILES=$(bash "$here/../setup.sh" --path lavapipe)
 	export VK_DRIVER_FILES VKT_VALIDATE=0 WINEPREFIX=$tools/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml='
-	exec xvfb-run -a wine "$@"
+	# Wine's server must not outlive the display, so two of these cannot run at once.
+	exec xvfb-run -a bash -c 'trap "wineserver --kill; wineserver --wait" EXIT; wine "$@"' wine "$@"
 	;;
 arm64)
 	fetch arm64

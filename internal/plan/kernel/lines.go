@@ -31,8 +31,12 @@ func (l Lines) For(t *launch.Target, operand space.Operand, matrices, rows, term
 		threadsToFill = 1024 // a core
 		cpuThreads    = 32
 		leastPartRuns = 4 // for each lane
+		scarceQuads   = 2
 	)
 	s := LinesSetup{Threads: Threads(t, l.Threads), Quads: min(QuadsInChunk(operand), QuadsToCover(terms))}
+	if t.Registers == launch.ScarceRegisters {
+		s.Quads = min(s.Quads, scarceQuads)
+	}
 	run, allRows := Quad*s.Quads, rows*matrices
 	filling := space.FloorPow2(t.Cores * threadsToFill / allRows) // more lanes, if there are too few rows
 	lanes := min(space.FloorPow2(space.CeilDiv(terms, run)/leastRuns), max(CacheLineLanes, filling), s.Threads)

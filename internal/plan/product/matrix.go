@@ -82,6 +82,10 @@ func (k Matrix) demand(t *launch.Target, r *reading) cost.Demand {
 	if !k.Brief {
 		depth = r.shallowest(depth, fragmentSide*perHalf)
 	}
+	bothUnaligned := r.lies[0].access != shaders.Aligned && r.lies[1].access != shaders.Aligned
+	if t.Registers == launch.ScarceRegisters && bothUnaligned { // their loads hold more words
+		depth = min(depth, fragmentSide*perHalf)
+	}
 	return r.inTiles(k.fittedName(t, k.Name), k.Block, depth, 1, k.Hints)
 }
 

@@ -66,7 +66,7 @@ func (k Tile) Bid(t *launch.Target, g Classified) kernel.Bid {
 
 // spillsOn goes by the words that a thread keeps through the loop: its sums, and its share of the next slabs.
 func (k Tile) spillsOn(t *launch.Target) bool {
-	const mostOnModest, mostOnScarce = 112, 34
+	const mostOnModest, mostOnScarce = 96, 34
 	sums := k.Thread.M * k.Thread.N
 	words := sums + (k.Block.M+k.Block.N)*k.Depth*sums/(k.Block.M*k.Block.N)
 	return t.Registers == launch.ModestRegisters && words > mostOnModest || t.Registers == launch.ScarceRegisters && words > mostOnScarce
