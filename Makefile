@@ -1,5 +1,6 @@
 SETUP   := bash tools/setup.sh
 ON      := bash tools/on-driver.sh
+LINT    = "$$($(SETUP) --path lint)/bin/golangci-lint" run --timeout 20m
 on_standin = bash $(CURDIR)/tools/standins/run.sh $(1)
 # DRIVERS: any of lavapipe, lavapipe26, swiftshader and system.
 DRIVERS ?= lavapipe swiftshader
@@ -120,7 +121,9 @@ check-api:
 lint:
 	@$(SETUP) lint
 	go vet -tags compilers ./...
-	"$$($(SETUP) --path lint)/bin/golangci-lint" run --timeout 20m ./...
+	$(LINT) ./...
+	GOOS=windows $(LINT) ./vk/api
+	GOARCH=386 $(LINT) ./vk/api ./engine
 
 dist: $(PLATFORMS:%=dist-%)
 

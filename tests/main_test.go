@@ -1,7 +1,7 @@
 package tests
 
 import (
-	"bytes"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -14,6 +14,7 @@ import (
 	"github.com/vktensor/vktensor/engine"
 	"github.com/vktensor/vktensor/internal/launch"
 	"github.com/vktensor/vktensor/internal/settings"
+	"github.com/vktensor/vktensor/internal/synccheck"
 	"github.com/vktensor/vktensor/vk"
 )
 
@@ -50,19 +51,7 @@ func TestMain(m *testing.M) {
 
 func setUp() (err error) {
 	if validated {
-		// Without the second, the layer ignores what shaders read and write.
-		for _, setting := range []string{"VALIDATE_SYNC", "SYNCVAL_SHADER_ACCESSES_HEURISTIC"} {
-			if err := os.Setenv("VK_KHRONOS_VALIDATION_"+setting, "true"); err != nil {
-				return err
-			}
-		}
-		// Layers before 1.4 know only this spelling, and later ones warn of it.
-		if manifest, _ := os.ReadFile(os.Getenv("VK_LAYER_PATH") + "/VkLayer_khronos_validation.json"); bytes.Contains(manifest, []byte(`"api_version": "1.3.`)) {
-			if err := os.Setenv("VK_LAYER_ENABLES", "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT"); err != nil {
-				return err
-			}
-		}
-		if err := vk.EnableValidation(); err != nil {
+		if err := errors.Join(synccheck.Enable(synccheck.WithinSubmissions), vk.EnableValidation()); err != nil {
 			return err
 		}
 	}

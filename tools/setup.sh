@@ -30,8 +30,10 @@ path_of() {
 	esac
 }
 
+has_library() { PATH=$PATH:/sbin:/usr/sbin ldconfig -p 2>/dev/null | grep -F "$1 (" >/dev/null; }
+
 need_loader() {
-	PATH=$PATH:/sbin:/usr/sbin ldconfig -p 2>/dev/null | grep 'libvulkan\.so\.1' >/dev/null || apt_install "the Vulkan loader" libvulkan1
+	has_library libvulkan.so.1 || apt_install "the Vulkan loader" libvulkan1
 }
 
 need_lavapipe() {
@@ -84,7 +86,7 @@ need_swiftshader() {
 need_layers() {
 	if have micromamba; then
 		conda layers vulkan-validation-layers=1.4.341.0 libvulkan-loader=1.4.357.0
-	elif [ -z "$(path_of layers)" ]; then
+	elif [ -z "$(path_of layers)" ] || ! has_library libvulkan.so; then
 		apt_install "the Khronos validation layer, and the loader's name that vulkan-go looks for" vulkan-validationlayers libvulkan-dev
 	fi
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/vulkan-go/vulkan"
 
 	"github.com/vktensor/vktensor/engine/vulkango"
+	"github.com/vktensor/vktensor/internal/synccheck"
 )
 
 var (
@@ -35,10 +36,8 @@ func TestMain(m *testing.M) {
 }
 
 func openValidated() (err error) {
-	for _, setting := range []string{"VALIDATE_SYNC", "SYNCVAL_SHADER_ACCESSES_HEURISTIC"} {
-		if err := os.Setenv("VK_KHRONOS_VALIDATION_"+setting, "true"); err != nil {
-			return err
-		}
+	if err := synccheck.Enable(synccheck.BetweenSubmissions); err != nil {
+		return err
 	}
 	if gpu, err = openGPU([]string{"VK_LAYER_KHRONOS_validation\x00"}, []string{"VK_EXT_debug_report\x00"}); err != nil {
 		return err
@@ -116,5 +115,5 @@ func TestValidationSeesAHazardBetweenSubmissions(t *testing.T) {
 	b, _ := buffer(r, 64)
 	require.NoError(t, r.submitCopy(a, b, 0))
 	_ = r.submitCopy(b, a, 0) // the layer may refuse it
-	require.Contains(t, fmt.Sprint(takeMessages()), "hazard")
+	require.Regexp(t, "(?i)hazard", fmt.Sprint(takeMessages()))
 }
