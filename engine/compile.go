@@ -197,7 +197,7 @@ func codeFor(p *vk.Physical, k *launch.Kernel) []uint32 {
 	if p.Quirks.Has(vk.LateConstants) {
 		code = k.Module.Freeze(k.Constants)
 	}
-	if k.IsUsers { // it chooses its own arithmetic
+	if k.IsUsers || p.Quirks.Has(vk.SlowFloatControls) { // a user's shader chooses its own arithmetic
 		return code
 	}
 	return spirv.WithFloatModes(code, spirv.FloatModes{KeepSpecials: p.Floats.KeepsSpecials, RoundWithHalf: p.Floats.RoundedWithHalf})

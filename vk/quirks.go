@@ -22,6 +22,8 @@ const (
 	LateConstants Quirk = "late-constants"
 	// SlowPrecise makes each precise operation an unoptimised call, and a precise product loses the sign of zero.
 	SlowPrecise Quirk = "slow-precise"
+	// SlowFloatControls make a shader far slower to compile, so the built-in ones ask for none.
+	SlowFloatControls Quirk = "slow-float-controls"
 	// CappedLoops silently end after 65,535 iterations in all, for each invocation.
 	CappedLoops Quirk = "capped-loops"
 	// SlowLoads take one lane at a time, even where all lanes want the same.
@@ -55,6 +57,8 @@ var quirkTable = []struct {
 	{LateConstants, func(p *Physical) bool { return p.isFrom(api.DriverIdMoltenvk) }},
 	// Seen: SPIRV-Cross writes such a product as fma(a, b, 0), in a function marked optnone.
 	{SlowPrecise, func(p *Physical) bool { return p.isFrom(api.DriverIdMoltenvk) }},
+	// Seen: with them, a test of one tile takes SwiftShader 51 s and not 2. It keeps NaN and infinities unasked.
+	{SlowFloatControls, func(p *Physical) bool { return p.isFrom(api.DriverIdGOOGLESwiftshader) }},
 	// Seen on Mesa 22.3.
 	{CappedLoops, (*Physical).IsLavapipe},
 	// Seen on Mesa 22.3, and not on 26.2. Those between were not measured.
