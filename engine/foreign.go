@@ -40,10 +40,7 @@ func Wrap(owner Owner, buffer ForeignBuffer, dtype tensor.DType, shape ...int) (
 }
 
 func (s *Stream) wrap(buffer foreign.Buffer, dtype tensor.DType, shape []int, unowned bool) (*Tensor, error) {
-	if !dtype.Valid() {
-		return nil, fmt.Errorf("%w %v", tensor.ErrType, dtype)
-	}
-	layout, err := tensor.Dense(shape...)
+	layout, err := denseLayout(dtype, shape)
 	if err != nil {
 		return nil, err
 	}

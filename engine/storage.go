@@ -117,12 +117,17 @@ func Zeros(owner Owner, dtype tensor.DType, shape ...int) (*Tensor, error) {
 	return s.create(dtype, shape, borrowed, true)
 }
 
+// denseLayout checks a new tensor's type and shape, and returns its layout.
+func denseLayout(dtype tensor.DType, shape []int) (tensor.Layout, error) {
+	if !dtype.Valid() {
+		return tensor.Layout{}, fmt.Errorf("%w %v", tensor.ErrType, dtype)
+	}
+	return tensor.Dense(shape...)
+}
+
 // create allocates a tensor. Unless it is blank, the caller must write all of it before anyone sees it.
 func (s *Stream) create(dtype tensor.DType, shape []int, unowned, blank bool) (*Tensor, error) {
-	if !dtype.Valid() {
-		return nil, fmt.Errorf("%w %v", tensor.ErrType, dtype)
-	}
-	layout, err := tensor.Dense(shape...)
+	layout, err := denseLayout(dtype, shape)
 	if err != nil {
 		return nil, err
 	}

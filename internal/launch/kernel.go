@@ -29,7 +29,7 @@ type Kernel struct {
 	Size           [3]int      // of a workgroup
 	SharedBytes    int
 	FixedSubgroups bool // counts on full subgroups of Target.Subgroup threads
-	IsUsers        bool
+	IsUsers        bool // it came from Engine.NewKernel
 	description    string
 }
 
