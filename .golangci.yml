@@ -40,6 +40,7 @@ linters:
           deny: [{pkg: github.com/vktensor/vktensor, desc: "engine imports tensor, vk and internal"}]
           allow:
             - github.com/vktensor/vktensor/tensor$
+            - github.com/vktensor/vktensor/tensor/tensorfile
             - github.com/vktensor/vktensor/engine$
             - github.com/vktensor/vktensor/vk
             - github.com/vktensor/vktensor/internal/
@@ -51,8 +52,19 @@ linters:
             - github.com/vktensor/vktensor/tensor$
             - github.com/vktensor/vktensor/engine$
             - github.com/vktensor/vktensor/internal/
+        expr:
+          files: ["${base-path}/expr/**", "!$test"]
+          list-mode: lax
+          deny:
+            - {pkg: github.com/vktensor/vktensor, desc: "expr imports tensor, engine, ops and internal"}
+            - {pkg: github.com/vktensor/vktensor/internal/plan, desc: "expr is a layer over ops, and plans nothing"}
+          allow:
+            - github.com/vktensor/vktensor/tensor$
+            - github.com/vktensor/vktensor/engine$
+            - github.com/vktensor/vktensor/ops
+            - github.com/vktensor/vktensor/internal/
         internal:
-          files: ["${base-path}/internal/**", "!${base-path}/internal/settings/**", "!$test"]
+          files: ["${base-path}/internal/**", "!${base-path}/internal/{settings,fused}/**", "!$test"]
           list-mode: lax
           deny: [{pkg: github.com/vktensor/vktensor, desc: "internal imports tensor and shaders"}]
           allow:
@@ -68,6 +80,7 @@ linters:
             - github.com/vktensor/vktensor/reference
             - github.com/vktensor/vktensor/engine
             - github.com/vktensor/vktensor/ops
+            - github.com/vktensor/vktensor/expr
         engine-knows-no-operation:
           files: ["${base-path}/engine/**", "${base-path}/internal/{launch,restride,settings,space}/**", "!$test"]
           list-mode: lax

@@ -179,8 +179,12 @@ func (e *Engine) startPipeline(k *launch.Kernel) (*pipeline, error) {
 
 func (e *Engine) newPipeline(k *launch.Kernel) (*vk.Pipeline, error) {
 	start := time.Now()
+	code, err := codeFor(e.device.Physical, k)
+	if err != nil {
+		return nil, err
+	}
 	info := vk.PipelineInfo{
-		Code: codeFor(e.device.Physical, k), Constants: k.Constants, PushBytes: (k.Module.Push.Size + 3) &^ 3,
+		Code: code, Constants: k.Constants, PushBytes: (k.Module.Push.Size + 3) &^ 3,
 		FixedSubgroups: k.FixedSubgroups, Statistics: e.settings.Statistics, Unchecked: k.Unchecked,
 	}
 	info.Buffers, info.UniformBytes = k.Buffers()
@@ -192,13 +196,17 @@ func (e *Engine) newPipeline(k *launch.Kernel) (*vk.Pipeline, error) {
 }
 
 // codeFor returns the SPIR-V that a device is given for a kernel.
-func codeFor(p *vk.Physical, k *launch.Kernel) []uint32 {
-	code := k.Module.Code
-	if p.Quirks.Has(vk.LateConstants) {
-		code = k.Module.Freeze(k.Constants)
+func codeFor(p *vk.Physical, k *launch.Kernel) ([]uint32, error) {
+	late := p.Quirks.Has(vk.LateConstants)
+	code, err := k.Code(late || p.Kind == vk.CPU && !k.IsUsers) // a CPU driver then compiles a quarter sooner
+	if err != nil {
+		return nil, err
+	}
+	if late {
+		code = spirv.Rolled(code)
 	}
 	if k.IsUsers || p.Quirks.Has(vk.SlowFloatControls) { // a user's shader chooses its own arithmetic
-		return code
+		return code, nil
 	}
-	return spirv.WithFloatModes(code, spirv.FloatModes{KeepSpecials: p.Floats.KeepsSpecials, RoundWithHalf: p.Floats.RoundedWithHalf})
+	return spirv.WithFloatModes(code, spirv.FloatModes{KeepSpecials: p.Floats.KeepsSpecials, RoundWithHalf: p.Floats.RoundedWithHalf}), nil
 }

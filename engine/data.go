@@ -89,54 +89,6 @@ func Clear(s *Stream, t *Tensor) error {
 	return s.Dispatch((*Work)(restride.Copy), t, nil)
 }
 
-// Read waits for t, which may be any view, and returns its elements in row-major order.
-func Read[T tensor.Element](s *Stream, t *Tensor) ([]T, error) {
-	if err := holds[T](t); err != nil {
-		return nil, fmt.Errorf("read: %w", err)
-	}
-	a, err := ReadArray(s, t)
-	if err != nil {
-		return nil, err
-	}
-	return tensor.Values[T](a)
-}
-
-// ReadArray is [Read] for a tensor of any type.
-func ReadArray(s *Stream, t *Tensor) (*tensor.Array, error) {
-	if !t.valid() {
-		return nil, fmt.Errorf("read: %w", errNoTensor)
-	}
-	// A broadcast can be larger than any memory, and Go cannot survive a failed allocation.
-	if limit := max(t.storage.engine.device.MaxAllocation, t.storage.bytes); t.layout.Count()*t.dtype.Size() > limit {
-		return nil, fault.New(ErrOutOfMemory, "read: out of memory: the view %v is larger than its own memory and the largest allocation, %d bytes", t, limit)
-	}
-	a, err := tensor.NewArray(t.dtype, t.Shape()...)
-	if err != nil {
-		return nil, fmt.Errorf("read: %w", err)
-	}
-	if err := ReadBytes(s, t, a.Buffer()); err != nil {
-		return nil, err
-	}
-	return a, nil
-}
-
-// ReadInto is [Read] into the caller's slice, which must have one place for each element.
-func ReadInto[T tensor.Element](s *Stream, t *Tensor, data []T) error {
-	raw, err := bytesFor(t, data)
-	if err != nil {
-		return fmt.Errorf("read: %w", err)
-	}
-	return ReadBytes(s, t, raw)
-}
-
-// ReadBytes is [ReadInto] for little-endian elements of t's type.
-func ReadBytes(s *Stream, t *Tensor, data []byte) error {
-	if err := s.transfer(t, data, toHost); err != nil {
-		return fmt.Errorf("read: %w", err)
-	}
-	return nil
-}
-
 func holds[T tensor.Element](t *Tensor) error {
 	if !t.valid() {
 		return errNoTensor

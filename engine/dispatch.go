@@ -45,9 +45,12 @@ func (s *Stream) dispatch(work *launch.Work, tensors []*Tensor) error {
 		if t == nil {
 			continue
 		}
-		if views[i] = &t.view; roles.Written>>i&1 != 0 && t.layout.IsBroadcast() {
-			return fault.New(tensor.ErrShape, "cannot write to the broadcast view %v: its elements overlap", t.layout)
+		if views[i] = &t.view; roles.Written>>i&1 != 0 && t.layout.Overlaps() {
+			return errOverlaps(t.layout)
 		}
+	}
+	if s.settings.Dry {
+		return nil
 	}
 	key := planKey{operation: operation, target: s.target, placement: placementOf(roles, views)}
 	if s.settings.PlanOnly {
@@ -73,6 +76,13 @@ func (s *Stream) dispatch(work *launch.Work, tensors []*Tensor) error {
 		s.endTiming(t)
 		return nil
 	})
+}
+
+func errOverlaps(l tensor.Layout) error {
+	if l.IsBroadcast() {
+		return fault.New(tensor.ErrShape, "cannot write to the broadcast view %v: its elements overlap", l)
+	}
+	return fault.New(tensor.ErrShape, "cannot write to the windows %v: their elements overlap", l)
 }
 
 // allUsable checks the stream and each tensor that is not nil. The caller holds mu.

@@ -18,6 +18,7 @@ type Program struct {
 	parameters  []view
 	steps       []*step
 	temporaries []*storage
+	spares      *spares
 	captured    *captured
 }
 
@@ -43,7 +44,8 @@ type step struct {
 // each, and may take views of it; [Program.Run] binds real tensors in their place.
 // Any other tensor that build uses is captured: the program retains it, and sees
 // its contents at the time of each run. Tensors made on build's stream belong to
-// the program, and hold their memory until it is closed.
+// the program, which holds their memory until it is closed; that of one that build
+// releases is used again for later ones.
 //
 // build must not read, write or run programs on its stream. An upload happens once, at once.
 // The options are those of build's stream; to time a program, run it on a [Timed] one.
@@ -52,11 +54,14 @@ func (e *Engine) Record(ctx context.Context, parameters []*Tensor, build func(s 
 	if build == nil {
 		return nil, fault.New(ErrArgument, "record: the function is nil")
 	}
-	p := &Program{engine: e, captured: &captured{e, map[*storage]bool{}}}
+	p := &Program{engine: e, spares: new(spares), captured: &captured{e, map[*storage]bool{}}}
 	standIns, err := s.beginRecording(p, parameters)
 	if err == nil {
 		runtime.AddCleanup(p, (*captured).release, p.captured)
 		err = build(s, standIns)
+		e.mu.Lock()
+		p.spares.closed = true
+		e.mu.Unlock()
 	}
 	_ = s.Close() // any upload that it fails to submit stays queued
 	if err != nil {

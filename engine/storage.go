@@ -17,6 +17,10 @@ type storage struct {
 	// blank means that the tensor is all zeros, but the memory is not: it is
 	// cleared before its first use, unless that use overwrites all of it.
 	blank bool
+
+	// A program's temporary joins its spares once only the program holds it. A later one may then have its memory.
+	spares *spares
+	lender *storage // which owns the region, or nil
 }
 
 // claim is one counted reference to a storage.
@@ -65,6 +69,7 @@ func (c *claim) release() {
 		s.claims[last], s.claims, c.stream = nil, s.claims[:last], nil
 	}
 	c.storage.drop()
+	c.storage.offerIfSpare()
 }
 
 func (st *storage) drop() {
@@ -73,6 +78,10 @@ func (st *storage) drop() {
 		e.stats.Tensors--
 		if st.isForeign() {
 			e.unwrap(st)
+			return
+		}
+		if st.lender != nil {
+			st.lender.drop()
 			return
 		}
 		e.memory.release(st.region)
@@ -131,6 +140,10 @@ func (s *Stream) create(dtype tensor.DType, shape []int, unowned, blank bool) (*
 	if err != nil {
 		return nil, err
 	}
+	if s.valid() && s.settings.Dry {
+		st := &storage{engine: s.engine}
+		return &Tensor{view: view{st, dtype, layout}, handle: &handle{&claim{storage: st}}}, nil
+	}
 	if err := s.lock(); err != nil {
 		return nil, err
 	}
@@ -140,15 +153,19 @@ func (s *Stream) create(dtype tensor.DType, shape []int, unowned, blank bool) (*
 	if s.settings.PlanOnly {
 		st.bytes = 0
 	}
-	if st.region, err = e.allocate(s.ctx, st.bytes); err == nil {
-		err = s.check() // allocate may have given up the lock
+	isTemporary := s.recording != nil && s.warming == nil && blank
+	if !isTemporary || !s.recording.spares.lend(st) {
+		if st.region, err = e.allocate(s.ctx, st.bytes); err == nil {
+			err = s.check() // allocate may have given up the lock
+		}
 	}
 	if err != nil {
 		e.memory.release(st.region)
 		return nil, fmt.Errorf("allocating a %v tensor of shape %v: %w", dtype, layout.Shape(), err)
 	}
 	e.stats.Tensors++
-	if s.recording != nil && s.warming == nil && blank {
+	if isTemporary {
+		st.spares = s.recording.spares
 		s.recording.temporaries = append(s.recording.temporaries, st)
 		s.recording.capture(st)
 	}
@@ -167,7 +184,7 @@ func (s *Stream) usable(t *Tensor) error {
 		return fault.New(ErrArgument, "the tensor %v belongs to another engine", t)
 	case t.handle.released:
 		return fmt.Errorf("%v: %w", t, ErrReleased)
-	case t.handle.recording != nil && t.handle.recording != s.recording:
+	case t.handle.recording != nil && t.handle.recording != s.recording && !s.settings.Dry:
 		return fault.New(ErrArgument, "the tensor %v is a program's parameter, and is only for the stream that records it", t)
 	}
 	return nil

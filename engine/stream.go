@@ -50,6 +50,14 @@ func (e *Engine) NewStream(ctx context.Context, options ...StreamOption) *Stream
 	return s
 }
 
+// Engine returns the stream's engine.
+func (s *Stream) Engine() *Engine {
+	if s == nil {
+		return nil
+	}
+	return s.engine
+}
+
 func (s *Stream) valid() bool { return s != nil && s.engine != nil }
 
 // lock takes the engine's mu, unless the stream cannot be used.

@@ -16,7 +16,7 @@ func targetOf(p *vk.Physical) *launch.Target {
 	t := &launch.Target{
 		Device: p.Name + p.Driver, CPU: p.Kind == vk.CPU, SlowLoads: p.Quirks.Has(vk.SlowLoads), SlowPrecise: p.Quirks.Has(vk.SlowPrecise),
 		Extended: hasNarrowTypes && p.FixedSubgroups && p.Shuffles(),
-		Cores:    coresOf(p), Subgroup: p.SubgroupSize, Shared: p.SharedBytes, Registers: registersOf(p),
+		Cores:    coresOf(p), Subgroup: p.SubgroupSize, Shared: p.SharedBytes, Buffers: p.MaxBuffers, Registers: registersOf(p),
 		Threads:   min(p.MaxThreads, p.MaxGroupSize[0], p.MaxFixedThreads),
 		Fragments: map[tensor.DType]launch.Fragment{},
 		// Shaders index with signed 32-bit integers; 2^30 leaves room for a grid's spare threads.

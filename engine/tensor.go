@@ -88,11 +88,34 @@ func (t *Tensor) with(l tensor.Layout, err error) (*Tensor, error) {
 	return &Tensor{view: view{t.storage, t.dtype, l}, handle: t.handle}, nil
 }
 
+// View returns the view with another layout, usually one derived from [Tensor.Layout]. It fails if that reaches beyond t's own elements.
+func (t *Tensor) View(l tensor.Layout) (*Tensor, error) {
+	low, high := l.Span()
+	if l.Count() == 0 {
+		return t.with(l.WithOffset(t.Layout().Offset()), nil)
+	}
+	if ownLow, ownHigh := t.Layout().Span(); low < ownLow || l.Offset() >= ownHigh || high > ownHigh {
+		return t.with(l, fault.New(tensor.ErrShape, "the view %v reaches beyond %v", l, t.Layout()))
+	}
+	return t.with(l, nil)
+}
+
 // Permute returns the view whose axis i is t's axis axes[i].
 func (t *Tensor) Permute(axes ...int) (*Tensor, error) { return t.with(t.Layout().Permute(axes...)) }
 
 // Transpose returns the view with the last two axes exchanged. Below rank 2 it changes nothing.
 func (t *Tensor) Transpose() (*Tensor, error) { return t.with(t.Layout().Transpose(), nil) }
+
+// T is [Tensor.Transpose] for use inside a call. It is nil if t is, which the call then refuses.
+func (t *Tensor) T() *Tensor {
+	turned, _ := t.Transpose()
+	return turned
+}
+
+// Windows returns the view that [tensor.Layout.Windows] describes. If they overlap it can be read, but not written.
+func (t *Tensor) Windows(axis, size, step int) (*Tensor, error) {
+	return t.with(t.Layout().Windows(axis, size, step))
+}
 
 // Slice returns the view that ranges select along the leading axes.
 func (t *Tensor) Slice(ranges ...tensor.Range) (*Tensor, error) {

@@ -51,8 +51,8 @@ func (s *Stream) transfer(t *Tensor, data []byte, d direction) error {
 	switch need := t.layout.Count() * t.dtype.Size(); {
 	case len(data) != need:
 		err = fault.New(tensor.ErrShape, "%v takes %d bytes, but the data has %d", t, need, len(data))
-	case d == toDevice && t.layout.IsBroadcast():
-		err = fault.New(tensor.ErrShape, "cannot write to the broadcast view %v: its elements overlap", t.layout)
+	case d == toDevice && t.layout.Overlaps():
+		err = errOverlaps(t.layout)
 	default:
 		err = own.move(held, data, d)
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/vktensor/vktensor/engine"
 	"github.com/vktensor/vktensor/internal/fault"
 	"github.com/vktensor/vktensor/internal/launch"
+	"github.com/vktensor/vktensor/internal/plan/epilogue"
 	"github.com/vktensor/vktensor/internal/plan/scalar"
 	"github.com/vktensor/vktensor/internal/space"
 )
@@ -16,7 +17,7 @@ type call struct {
 	stream *engine.Stream
 	name   string
 	settings
-	tensors [space.MaxOperands]*engine.Tensor // by the planner's operand numbers
+	tensors [epilogue.MaxOperands]*engine.Tensor // by the planner's operand numbers
 	scalars scalar.Values
 }
 
@@ -48,6 +49,11 @@ func (c *call) valid(p *prepared, err error) error {
 
 // run takes what a cache returned, makes the output if none was given, and dispatches.
 func (c *call) run(p *prepared, err error) (*engine.Tensor, error) {
+	return c.runOn(c.tensors[:], p, err)
+}
+
+// runOn is run for tensors other than the call's own.
+func (c *call) runOn(tensors []*engine.Tensor, p *prepared, err error) (*engine.Tensor, error) {
 	if err := c.valid(p, err); err != nil {
 		return nil, err
 	}
@@ -57,9 +63,9 @@ func (c *call) run(p *prepared, err error) (*engine.Tensor, error) {
 			return nil, c.fail(err)
 		}
 	}
-	c.tensors[space.Out] = out
+	tensors[space.Out] = out
 	work := p.operation.With((*launch.Scalars)(&c.scalars))
-	if err := c.stream.Dispatch((*engine.Work)(&work), c.tensors[:]...); err != nil {
+	if err := c.stream.Dispatch((*engine.Work)(&work), tensors...); err != nil {
 		if c.into == nil {
 			out.Release()
 		}

@@ -14,7 +14,7 @@ func (o *Option) check() error {
 		return fault.New(ErrOption, "the option "+o.kind.String()+" was given "+format, args...)
 	}
 	switch o.kind {
-	case optInto, optAddC:
+	case optInto, optAddC, optBias:
 		if o.tensor.DType() == 0 {
 			return refuse("a nil tensor")
 		}

@@ -2,10 +2,10 @@ package ops
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/vktensor/vktensor/engine"
 	"github.com/vktensor/vktensor/internal/fault"
+	"github.com/vktensor/vktensor/internal/formula"
 	"github.com/vktensor/vktensor/internal/function"
 	"github.com/vktensor/vktensor/internal/plan"
 	"github.com/vktensor/vktensor/internal/plan/elementwise"
@@ -18,39 +18,67 @@ import (
 )
 
 // Einsum evaluates an equation such as "bhqd,bhkd->bhqk", as numpy.einsum does.
-// For an equation of one operand, b is nil.
+// For an equation of one operand, b is nil; for more than two, see [Contract].
 //
 // The equation may use an ellipsis, leave out the output, and repeat a letter for
 // a diagonal; an axis of size 1 broadcasts. It runs as one strided product, multiply,
-// sum or copy. An operand whose summed axes do not merge into one is copied first.
-// Types are those of [MatMul] for two operands, and of [Sum] or [Copy] for one.
+// sum or copy. Types are those of [MatMul] for two operands, and of [Sum] or [Copy] for one.
 //
-// Options: [Into], [OutType], [FastF32].
+// Options: [Into], [OutType], [FastF32]; for two operands also [Alpha], [AddC], [Bias], [Activate], [Clamp].
 func Einsum(s *engine.Stream, equation string, a, b *engine.Tensor, options ...Option) (*engine.Tensor, error) {
 	c := call{stream: s, name: einsumName}
-	if err := cmp.Or(c.apply(options, outputOptions|optFast), notNil("a", a)); err != nil {
+	if err := cmp.Or(c.apply(options, einsumOptions), notNil("a", a)); err != nil {
 		return nil, c.fail(err)
 	}
-	p, err := einsumCache.get(einsumKey{
-		equation: equation,
-		a:        c.take(product.A, a),
-		b:        c.take(product.B, b),
-		fast:     c.has(optFast),
-		out:      c.output(0),
-	})
-	if err == nil {
-		c.scalars = p.scalars
+	return c.einsum(equation, a, b, false)
+}
+
+const (
+	einsumName      = "einsum"
+	epilogueOptions = optAlpha | optAddC | optBias | optActivate | optClamp
+	einsumOptions   = outputOptions | optFast | epilogueOptions
+)
+
+// einsum queues an equation of one or two operands. partial says that they may be partial results, and so i32.
+func (c *call) einsum(equation string, a, b *engine.Tensor, partial bool) (*engine.Tensor, error) {
+	k := einsumKey{
+		equation: equation, a: c.take(product.A, a), b: c.take(product.B, b),
+		inWords: partial && (a.DType() == tensor.I32 || b.DType() == tensor.I32),
+		out:     c.output(0),
+	}
+	switch given := c.given & epilogueOptions; {
+	case given != 0 && (b == nil || k.inWords):
+		return nil, c.fail(fault.New(ErrOption, "the option %v applies only to two operands, or to more in a real result", given))
+	case b != nil:
+		k.out.dtype = cmp.Or(k.out.dtype, sumType(tensor.Promote(k.a.dtype, k.b.dtype)))
+		k.isProduct = given != 0
+		k.product, k.addends = c.bindProduct(&k)
+	}
+	p, err := einsumCache.get(k)
+	if err == nil && p.scalars != nil {
+		c.scalars = *p.scalars
 	}
 	return c.run(p, err)
 }
 
-const einsumName = "einsum"
+func (c *call) bindProduct(k *einsumKey) (product.Product, addends) {
+	hasFloats := k.a.dtype.IsFloat() || k.b.dtype.IsFloat() || k.out.dtype.IsFloat()
+	numbers := product.Call{
+		A: product.Factor{DType: k.a.dtype}, B: product.Factor{DType: k.b.dtype}, Fast: c.has(optFast),
+		Epilogue: epilogue.AffineCall{Alpha: c.multiplier, Integers: !hasFloats, Finish: c.saturating(k.out.dtype)},
+	}
+	addends := c.takeAddends(&numbers.Epilogue)
+	return numbers.Bind(&c.scalars), addends
+}
 
 type einsumKey struct {
-	equation string
-	a, b     described
-	fast     bool
-	out      output // with no type if that is left to the equation
+	equation  string
+	a, b      described
+	product   product.Product // of two operands
+	addends   addends
+	isProduct bool   // even if no axis is summed
+	inWords   bool   // a factor is i32, which only a formula takes
+	out       output // with no type if that is left to the equation
 }
 
 var einsumCache = newCache[einsumKey]()
@@ -63,54 +91,65 @@ func (k einsumKey) inputs() []described {
 }
 
 func (k einsumKey) prepare() (*prepared, error) {
-	s, err := k.labelledSpace()
+	var shapes []tensor.Shape
+	for _, input := range k.inputs() {
+		shapes = append(shapes, input.layout.Shape())
+	}
+	e, err := measureEquation(k.equation, shapes)
 	if err != nil {
 		return nil, err
 	}
-	var shape tensor.Shape
-	for _, a := range s.Free().Axes {
-		shape = append(shape, a.Size)
+	shape, sums := e.sizes[:e.outputs], len(e.sizes) > e.outputs
+	if k.out.dtype == 0 {
+		if k.out.dtype = k.a.dtype; sums {
+			k.out.dtype = sumType(k.a.dtype)
+		}
 	}
-	sums := len(s.Axes) > len(shape)
-	k.out.dtype = cmp.Or(k.out.dtype, k.resultType(sums))
 	out, err := k.out.shaped(shape)
-	if err != nil {
+	if err = cmp.Or(err, k.addends.check(shape)); err != nil {
 		return nil, err
 	}
-	if k.b.present() {
+	if k.b.present() && !k.inWords {
 		if err := checkFactorTypes(k.a.dtype, k.b.dtype); err != nil {
 			return nil, err
 		}
 	}
-	out.place(&s, space.Out)
-	for axis := range shape {
-		s.Axes[axis].Strides[space.Out] = out.layout.Stride(axis)
-	}
 
-	var scalars scalar.Values
+	s := k.space(e, out)
+	if k.b.present() && !k.inWords && (sums || k.isProduct) {
+		return newPrepared(einsumName, k.product, s, out, product.C), nil
+	}
 	var inPlace []int
-	if !sums {
+	if !sums && !k.inWords {
 		inPlace = []int{elementwise.A, elementwise.B}
 	}
-	p := newPrepared(einsumName, k.problem(sums, &scalars), s, out, inPlace...)
+	scalars := new(scalar.Values)
+	p := newPrepared(einsumName, k.problem(sums, scalars), s, out, inPlace...)
 	p.scalars = scalars
 	return p, nil
 }
 
-func (k einsumKey) resultType(sums bool) tensor.DType {
-	switch {
-	case k.b.present():
-		return sumType(tensor.Promote(k.a.dtype, k.b.dtype))
-	case sums:
-		return sumType(k.a.dtype)
+// space returns an axis for each label, with the operands' strides.
+func (k einsumKey) space(e measuredEquation, out described) space.Space {
+	s := space.Over(e.sizes[:e.outputs]...)
+	out.broadcast(&s, space.Out)
+	k.addends.broadcast(&s)
+	for _, size := range e.sizes[e.outputs:] {
+		s.Axes = append(s.Axes, space.Axis{Size: size, Inner: true})
 	}
-	return k.a.dtype
+	for i, input := range k.inputs() {
+		input.place(&s, space.In+i)
+		for axis, number := range e.terms[i] {
+			s.Axes[number].Strides[space.In+i] += input.step(axis)
+		}
+	}
+	return s
 }
 
-// problem returns a product, a sum, a multiply or a copy, and stores its scalars in v.
+// problem returns a sum, a multiply, a copy, or a product in words, and stores its scalars in v.
 func (k einsumKey) problem(sums bool, v *scalar.Values) plan.Problem {
 	finish := new(settings).saturating(k.out.dtype)
-	if !sums {
+	if !sums && !k.inWords {
 		numbers := elementwise.Call{
 			Function: function.Copy, Scale: 1, Finish: finish,
 			Out: k.out.dtype, A: elementwise.Input{DType: k.a.dtype}, B: elementwise.Input{DType: k.b.dtype},
@@ -120,49 +159,13 @@ func (k einsumKey) problem(sums bool, v *scalar.Values) plan.Problem {
 		}
 		return numbers.Bind(v)
 	}
-	hasFloats := k.a.dtype.IsFloat() || k.b.dtype.IsFloat() || k.out.dtype.IsFloat()
-	affine := epilogue.AffineCall{Alpha: 1, Integers: !hasFloats, Finish: finish}
-	if !k.b.present() {
-		return reduction.Sum(k.a.dtype.IsFloat(), affine.Bind(v))
+	affine := epilogue.AffineCall{Alpha: 1, Integers: !k.a.dtype.IsFloat() && !k.out.dtype.IsFloat(), Finish: finish}
+	sum := reduction.Sum(k.a.dtype.IsFloat(), affine.Bind(v))
+	if !k.inWords {
+		return sum
 	}
-	numbers := product.Call{A: product.Factor{DType: k.a.dtype}, B: product.Factor{DType: k.b.dtype}, Epilogue: affine, Fast: k.fast}
-	return numbers.Bind(v)
-}
-
-// labelledSpace returns an axis for each label, the output's first, with the inputs' strides.
-func (k einsumKey) labelledSpace() (space.Space, error) {
-	var shapes []tensor.Shape
-	for _, input := range k.inputs() {
-		shapes = append(shapes, input.layout.Shape())
-	}
-	terms, labels, err := parseEquation(k.equation, shapes)
-	if err != nil {
-		return space.Space{}, err
-	}
-	s := space.Over(slices.Repeat([]int{1}, len(labels))...)
-	for i, input := range k.inputs() {
-		operand, term := space.In+i, terms[i]
-		input.place(&s, operand)
-		for axis, name := range term {
-			if !slices.Contains(labels, name) {
-				labels = append(labels, name)
-				s.Axes = append(s.Axes, space.Axis{Size: 1, Inner: true})
-			}
-			a, size := &s.Axes[slices.Index(labels, name)], shapes[i][axis]
-			// Size 1 broadcasts between operands, but not along a diagonal.
-			earlier := shapes[i][slices.Index(term, name)]
-			if earlier == size && a.Size != 1 && size != 1 {
-				earlier = a.Size
-			}
-			if earlier != size {
-				return s, fault.New(tensor.ErrShape, "sizes differ for %v in %q (%d != %d), at axis %d of operand %d, %v",
-					name, k.equation, earlier, size, axis, i+1, shapes[i])
-			}
-			a.Strides[operand] += input.step(axis)
-			if size != 1 {
-				a.Size = size
-			}
-		}
-	}
-	return s, nil
+	terms := formula.Formula{Value: formula.Term{Kind: formula.Result}}
+	terms.Inputs[0], terms.Inputs[1] = k.a.dtype, k.b.dtype
+	terms.Steps[0] = formula.NewStep(function.Mul, tensor.I32, formula.Term{}, formula.Term{Index: 1})
+	return reduction.Fused{Reduce: sum, Formula: &terms}
 }

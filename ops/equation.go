@@ -100,3 +100,39 @@ func parseEquation(equation string, shapes []tensor.Shape) (inputs [][]label, ou
 	}
 	return inputs, output, nil
 }
+
+// measuredEquation has a number for each label, those of the output first.
+type measuredEquation struct {
+	terms   [][]int // the numbers of each operand's axes
+	sizes   tensor.Shape
+	outputs int
+}
+
+func measureEquation(equation string, shapes []tensor.Shape) (measuredEquation, error) {
+	terms, labels, err := parseEquation(equation, shapes)
+	if err != nil {
+		return measuredEquation{}, err
+	}
+	e := measuredEquation{terms: make([][]int, len(terms)), sizes: slices.Repeat([]int{1}, len(labels)), outputs: len(labels)}
+	for i, term := range terms {
+		for axis, name := range term {
+			if !slices.Contains(labels, name) {
+				labels, e.sizes = append(labels, name), append(e.sizes, 1)
+			}
+			number, size := slices.Index(labels, name), shapes[i][axis]
+			// Size 1 broadcasts between operands, but not along a diagonal.
+			earlier := shapes[i][slices.Index(term, name)]
+			if earlier == size && e.sizes[number] != 1 && size != 1 {
+				earlier = e.sizes[number]
+			}
+			if earlier != size {
+				return e, fault.New(tensor.ErrShape, "sizes differ for %v in %q (%d != %d), at axis %d of operand %d, %v",
+					name, equation, earlier, size, axis, i+1, shapes[i])
+			}
+			if e.terms[i] = append(e.terms[i], number); size != 1 {
+				e.sizes[number] = size
+			}
+		}
+	}
+	return e, nil
+}

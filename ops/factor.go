@@ -30,6 +30,7 @@ func (s side) operands() (values, scales int) {
 type factor struct {
 	described
 	scales     described
+	scalesAt   int // the planner's number for them
 	side       side
 	transposed bool
 }
@@ -45,10 +46,12 @@ const (
 func (f *factor) take(c *call, s side, o *operand) {
 	values, scales := s.operands()
 	f.described = c.take(values, o.Tensor)
-	if o.Scales != nil {
-		f.scales = describe(o.Scales)
+	if f.scalesAt = scales; c.hasBothAddends() {
+		f.scalesAt = product.AScale
 	}
-	c.tensors[scales] = o.Scales
+	if o.Scales != nil {
+		f.scales = c.take(f.scalesAt, o.Scales)
+	}
 	f.side = s
 	f.transposed = s == left && c.has(optTransposeA) || s == right && c.has(optTransposeB)
 }
@@ -107,9 +110,11 @@ func (f factor) place(s *space.Space, batchAxes, ownAxis int) {
 		}
 		s.Axes[len(s.Axes)-1].Strides[operand] = t.step(inner)
 	}
-	values, scales := f.side.operands()
+	values, _ := f.side.operands()
 	place(values, f.described)
-	place(scales, f.scales)
+	if f.scales.present() {
+		place(f.scalesAt, f.scales)
+	}
 }
 
 // String describes the factor for an error.

@@ -24,7 +24,7 @@ import (
 // i32, or f32 if either is [Quantized]. Only a result that stays in integers wraps, modulo 2³².
 //
 // Options: [Into], [OutType], [TransposeA], [TransposeB], [Alpha], [AddC],
-// [Activate], [Clamp], [QuantizeOutput], [FastF32].
+// [Bias], [Activate], [Clamp], [QuantizeOutput], [FastF32].
 func MatMul[A, B Factor](s *engine.Stream, a A, b B, options ...Option) (*engine.Tensor, error) {
 	return matMul(s, operandOf(a), operandOf(b), options)
 }
@@ -34,24 +34,24 @@ const matMulName = "matmul"
 type matMulKey struct {
 	product product.Product
 	a, b    factor
-	c       described
-	readsC  bool
+	addends addends
 	out     output
 }
 
 var matMulCache = newCache[matMulKey]()
 
 func matMul(s *engine.Stream, a, b operand, options []Option) (*engine.Tensor, error) {
-	const allowed = outputOptions | finishOptions | optTransposeA | optTransposeB | optAlpha | optAddC | optFast
+	const allowed = outputOptions | finishOptions | optTransposeA | optTransposeB | optAlpha | optAddC | optBias | optFast
 	c := call{stream: s, name: matMulName}
 	if err := cmp.Or(c.apply(options, allowed), a.check("a"), b.check("b")); err != nil {
 		return nil, c.fail(err)
 	}
 	out := c.outputOf(&a, &b, sumType(promoted(&a, &b)))
 
-	// Scales that vary along K do not factor out of the sum, so they are applied first.
+	// Scales that vary along K do not factor out of the sum, so they are applied first. So are a's if the kernel has no binding left for them.
 	for i, o := range [...]*operand{left: &a, right: &b} {
-		if o.Scales == nil || !c.scalesVaryAlongK(side(i), o) {
+		isCrowdedOut := side(i) == left && c.hasBothAddends() && b.Scales != nil
+		if o.Scales == nil || !isCrowdedOut && !c.scalesVaryAlongK(side(i), o) {
 			continue
 		}
 		if err := c.valid(c.matMul(&a, &b, &out)); err != nil {
@@ -66,22 +66,23 @@ func matMul(s *engine.Stream, a, b operand, options []Option) (*engine.Tensor, e
 }
 
 func (c *call) matMul(a, b *operand, out *output) (*prepared, error) {
-	k := matMulKey{c: c.take(product.C, c.addend), readsC: c.beta != 0, out: *out}
+	k := matMulKey{out: *out}
+	c.tensors[product.AScale], c.tensors[product.BScale] = nil, nil
 	k.a.take(c, left, a)
 	k.b.take(c, right, b)
-	hasFloats := k.a.dtype.IsFloat() || k.b.dtype.IsFloat() || out.dtype.IsFloat() || k.readsC && k.c.dtype.IsFloat()
+	hasFloats := k.a.dtype.IsFloat() || k.b.dtype.IsFloat() || out.dtype.IsFloat()
 	hasScales := a.Scales != nil || b.Scales != nil
 	numbers := product.Call{
 		A: product.Factor{DType: k.a.dtype, Zero: a.Zero},
 		B: product.Factor{DType: k.b.dtype, Zero: b.Zero},
 		Epilogue: epilogue.AffineCall{
 			Alpha:    c.multiplier * a.quantization().Factor() * b.quantization().Factor(),
-			Beta:     c.beta,
 			Integers: !hasFloats && !hasScales,
 			Finish:   c.saturating(out.dtype),
 		},
 		Fast: c.has(optFast),
 	}
+	k.addends = c.takeAddends(&numbers.Epilogue)
 	k.product = numbers.Bind(&c.scalars)
 	return matMulCache.get(k)
 }
@@ -123,15 +124,13 @@ func (k matMulKey) prepare() (*prepared, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := k.c.layout.Broadcast(shape...); err != nil {
-		return nil, fmt.Errorf("c does not fit the result: %w", err)
+	if err := k.addends.check(shape); err != nil {
+		return nil, err
 	}
 
 	s := space.Over(shape...)
 	out.broadcast(&s, product.Out)
-	if k.readsC {
-		k.c.broadcast(&s, product.C)
-	}
+	k.addends.broadcast(&s)
 	s.Axes = append(s.Axes, space.Axis{Size: k.a.depth(), Inner: true})
 	k.a.place(&s, len(batch), len(batch))
 	k.b.place(&s, len(batch), len(shape)-1)

@@ -34,6 +34,8 @@ const (
 	optKeepAxes
 	optEpsilon
 	optFromEnd
+	optBias
+	optSmallest
 
 	outputOptions = optInto | optOutType
 	finishOptions = optActivate | optClamp | optQuantize
@@ -43,7 +45,7 @@ var optionNames = map[optionSet]string{
 	optInto: "Into", optOutType: "OutType", optScale: "Scale", optRound: "Round", optSaturate: "Saturate",
 	optActivate: "Activate", optClamp: "Clamp", optQuantize: "QuantizeOutput",
 	optTransposeA: "TransposeA", optTransposeB: "TransposeB", optAlpha: "Alpha", optAddC: "AddC", optFast: "FastF32",
-	optKeepAxes: "KeepAxes", optEpsilon: "Epsilon", optFromEnd: "FromEnd",
+	optKeepAxes: "KeepAxes", optEpsilon: "Epsilon", optFromEnd: "FromEnd", optBias: "Bias", optSmallest: "Smallest",
 }
 
 // String names one of the options in the set.
@@ -85,22 +87,29 @@ func TransposeA() Option { return Option{kind: optTransposeA} }
 // TransposeB makes [MatMul] exchange the last two axes of its second operand.
 func TransposeB() Option { return Option{kind: optTransposeB} }
 
-// Alpha multiplies the product in [MatMul], or the sum in [Sum].
+// Alpha multiplies the product in [MatMul] or [Einsum], or the sum in [Sum].
 func Alpha(alpha float64) Option { return Option{kind: optAlpha, x: alpha} }
 
-// AddC adds beta × c to the product in [MatMul]. c broadcasts to the output, and is not read if beta is 0.
+// AddC adds beta × c to the product in [MatMul] or [Einsum]. c broadcasts to the output, and is not read if beta is 0.
 func AddC(c *engine.Tensor, beta float64) Option { return Option{kind: optAddC, tensor: c, x: beta} }
+
+// Bias adds bias to the product in [MatMul] or [Einsum], before any activation. It broadcasts to the
+// output. Beside [AddC] it still takes no further pass, so a layer can add both a bias and a residual.
+func Bias(bias *engine.Tensor) Option { return Option{kind: optBias, tensor: bias} }
 
 // FastF32 lets [MatMul] and [Einsum] run a large f32 product on tensor cores, as three
 // products of high and low bf16 parts. It keeps f32's range, and about 16 bits of
 // each term. Where that would not be faster, the product stays true f32.
 func FastF32() Option { return Option{kind: optFast} }
 
-// KeepAxes makes [Sum] keep each summed axis, with size 1.
+// KeepAxes makes [Sum] and the other reductions keep each reduced axis, with size 1.
 func KeepAxes() Option { return Option{kind: optKeepAxes} }
 
 // Epsilon is added to the variance in [LayerNorm] and [RMSNorm]. The default is 1e-5.
 func Epsilon(epsilon float64) Option { return Option{kind: optEpsilon, x: epsilon} }
 
-// FromEnd makes [Gather] count negative indices from the end, as NumPy does: -1 names the last slice.
+// FromEnd makes [Gather] and [ScatterAdd] count negative indices from the end, as NumPy does: -1 names the last slice.
 func FromEnd() Option { return Option{kind: optFromEnd} }
+
+// Smallest makes [TopKAlong] find the smallest elements, in ascending order.
+func Smallest() Option { return Option{kind: optSmallest} }

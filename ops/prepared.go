@@ -22,7 +22,7 @@ type key interface {
 type prepared struct {
 	operation launch.Operation
 	out       described
-	scalars   scalar.Values // of an operation that takes none from its caller
+	scalars   *scalar.Values // of an operation that takes none from its caller, or nil
 }
 
 // maxPrepared bounds each operation's cache, which drops the key that has gone unused for longest.

@@ -16,6 +16,7 @@ type settings struct {
 	outType    tensor.DType
 	multiplier float64 // Scale or Alpha
 	addend     *engine.Tensor
+	bias       *engine.Tensor
 	beta       float64
 	epsilon    float64
 	finish     epilogue.FinishCall
@@ -58,6 +59,8 @@ func (s *settings) apply(options []Option, allowed optionSet) error {
 			s.finish.Output = epilogue.Quantization{Scale: o.x, Zero: o.n}
 		case optAddC:
 			s.addend, s.beta = o.tensor, o.x
+		case optBias:
+			s.bias = o.tensor
 		case optEpsilon:
 			s.epsilon = o.x
 		}

@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/vktensor/vktensor/engine"
@@ -10,15 +11,21 @@ import (
 	"github.com/vktensor/vktensor/tensor"
 )
 
-// TopK returns the k largest elements along the last axis, in descending order,
-// and their indices as i32. Ties go to the lower index, and NaN comes last.
-// k may be at most 1,024, and no more than the length of a row.
+// TopK is [TopKAlong] the last axis.
 func TopK(s *engine.Stream, x *engine.Tensor, k int) (values, indices *engine.Tensor, err error) {
+	return TopKAlong(s, x, k, -1)
+}
+
+// TopKAlong returns the k largest elements along an axis, in descending order, and their indices
+// as i32. Ties go to the lower index, and NaN comes last. With k the size of the axis, it sorts.
+//
+// Options: [Smallest].
+func TopKAlong(s *engine.Stream, x *engine.Tensor, k, axis int, options ...Option) (values, indices *engine.Tensor, err error) {
 	c := call{stream: s, name: topKName}
-	if err := notNil("x", x); err != nil {
+	if err := cmp.Or(c.apply(options, optSmallest), notNil("x", x)); err != nil {
 		return nil, nil, c.fail(err)
 	}
-	p, err := topKCache.get(topKKey{x: c.take(reduction.TopInput, x), k: k})
+	p, err := topKCache.get(topKKey{x: c.take(reduction.TopInput, x), axis: axis, TopK: reduction.TopK{K: k, Smallest: c.has(optSmallest)}})
 	if err == nil {
 		indices, err = engine.Zeros(s, tensor.I32, p.out.layout.Shape()...)
 	}
@@ -36,26 +43,28 @@ func TopK(s *engine.Stream, x *engine.Tensor, k int) (values, indices *engine.Te
 const topKName = "topk"
 
 type topKKey struct {
-	x described
-	k int
+	reduction.TopK
+	x    described
+	axis int
 }
 
 var topKCache = newCache[topKKey]()
 
 func (k topKKey) prepare() (*prepared, error) {
-	shape, width := k.x.layout.Shape(), k.x.layout.Size(-1)
+	shape, width := k.x.layout.Shape(), k.x.layout.Size(k.axis)
+	axis, err := k.x.layout.Axis(k.axis)
 	switch {
 	case len(shape) == 0:
 		return nil, fault.New(tensor.ErrShape, "x has no axes")
-	case k.k < 0 || k.k > width:
-		return nil, fault.New(tensor.ErrShape, "k is %d, but the rows of %v have %d elements", k.k, shape, width)
-	case k.k > reduction.MaxK:
-		return nil, fault.New(engine.ErrLimit, "k is %d; the most is %d", k.k, reduction.MaxK)
+	case err != nil:
+		return nil, err
+	case k.K < 0 || k.K > width:
+		return nil, fault.New(tensor.ErrShape, "k is %d, but the rows of %v have %d elements", k.K, shape, width)
 	case width > math.MaxInt32:
 		return nil, fault.New(engine.ErrLimit, "rows of %d elements have indices beyond i32", width)
 	}
-	s, last := space.Over(shape...), len(shape)-1
-	shape[last] = k.k
+	s := space.Over(shape...)
+	shape[axis] = k.K
 	layout, err := tensor.Dense(shape...)
 	if err != nil {
 		return nil, err
@@ -64,8 +73,8 @@ func (k topKKey) prepare() (*prepared, error) {
 	values.broadcast(&s, reduction.Out)
 	indices.broadcast(&s, reduction.TopIndices)
 	k.x.broadcast(&s, reduction.TopInput)
-	s.Axes[last].Inner = true
-	p := newPrepared(topKName, reduction.TopK{K: k.k}, s, values)
+	s.Axes[axis].Inner = true
+	p := newPrepared(topKName, k.TopK, s, values)
 	p.replaces(reduction.TopIndices)
 	return p, nil
 }

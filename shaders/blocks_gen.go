@@ -4,7 +4,17 @@ package shaders
 
 // Block is any parameter block.
 type Block interface {
-	ElementwisePush | GatherPush | PeakPush | ProductPush | ReducePush | RestridePush | RowsPush | Spill | TopKPush
+	CountPush | ElementwisePush | GatherPush | PeakPush | ProductPush | ReduceFormulaPush | ReducePush | RestridePush | RowsPush | ScanPush | Spill | TopKMergePush | TopKPush
+}
+
+// CountPush is the GLSL block of that name.
+type CountPush struct {
+	Items     uint32
+	First     int32
+	OutAt     int32
+	OutStride int32
+	KeysAt    int32
+	Keys      int32
 }
 
 // ElementwisePush is the GLSL block of that name.
@@ -69,6 +79,17 @@ type ProductPush struct {
 	Axes             [8]uint32
 }
 
+// ReduceFormulaPush is the GLSL block of that name.
+type ReduceFormulaPush struct {
+	Items  uint32
+	Tiles  uint32
+	Width  int32
+	Height int32
+	Alpha  float32
+	Starts [10]int32
+	Axes   [17]uint32
+}
+
 // ReducePush is the GLSL block of that name.
 type ReducePush struct {
 	Items    uint32
@@ -110,6 +131,18 @@ type RowsPush struct {
 	Axes        [22]uint32
 }
 
+// ScanPush is the GLSL block of that name.
+type ScanPush struct {
+	Items   uint32
+	Terms   int32
+	OutAt   int32
+	XAt     int32
+	KeysAt  int32
+	CarryAt int32
+	PartAt  int32
+	Axes    [25]uint32
+}
+
 // Spill is the GLSL block of that name.
 type Spill struct {
 	Low               float32
@@ -142,9 +175,25 @@ type Spill struct {
 	BatchesReciprocal uint32
 	InnerItems        uint32
 	Steps             int32
-	AStep             int32
-	BStep             int32
+	Pad0              int32
+	Pad1              int32
+	InputsAt          [8]int32
+	InputSteps        [8]int32
+	Literals          [16]uint32
 	Axes              [120]uint32
+}
+
+// TopKMergePush is the GLSL block of that name.
+type TopKMergePush struct {
+	Items     uint32
+	Left      int32
+	Right     int32
+	K         int32
+	OutAt     int32
+	OutTagsAt int32
+	XAt       int32
+	XTagsAt   int32
+	Axes      [24]uint32
 }
 
 // TopKPush is the GLSL block of that name.

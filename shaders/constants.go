@@ -52,3 +52,13 @@ func FixesSubgroups(c Constants) bool {
 }
 
 func (c LanesConstants) subgroupSize() int { return c.Subgroup }
+
+// InputsOf returns how many inputs a shader of inputs.glsl was given, or 0 for any other.
+func InputsOf(c Constants) int {
+	if inputs, ok := c.(interface{ inputCount() int }); ok {
+		return inputs.inputCount()
+	}
+	return 0
+}
+
+func (c InputsConstants) inputCount() int { return c.Inputs }

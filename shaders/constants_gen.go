@@ -2,33 +2,56 @@
 
 package shaders
 
-// ArithmeticConstants holds the constants of include/arithmetic.glsl.
-type ArithmeticConstants struct {
-	CommonConstants
-	OutputConstants
-	AxesConstants
-	FinishConstants
-	TypeA       Type
-	TypeB       Type
-	Operation   Function
-	Exact       bool // integer arithmetic at full width
-	Division    Division
-	Dequantize  bool
-	AccessOut   Access
-	AccessA     Access
-	AccessB     Access
-	SlowPrecise bool // a precise product is a call, and loses the sign of zero
-}
-
 // CommonConstants holds the constants of include/common.glsl.
 type CommonConstants struct {
 	Threads int
 	Quads   int // a run is this many times four elements
 }
 
+// Count holds the constants of count.comp.
+type Count struct {
+	CommonConstants
+	Search bool
+}
+
+// Shader implements Constants.
+func (Count) Shader() string { return "count" }
+
+// Values implements Constants.
+func (c Count) Values() []Value {
+	return []Value{
+		intValue("QUADS", c.Quads),
+		boolValue("SEARCH", c.Search),
+		intValue("THREADS", c.Threads),
+	}
+}
+
+// ArithmeticConstants holds the constants of include/arithmetic.glsl.
+type ArithmeticConstants struct {
+	CommonConstants
+	OutputConstants
+	InputsConstants
+	AxesConstants
+	FinishConstants
+	Fused       bool // a formula takes the place of the operation and its finish
+	Operation   Function
+	Exact       bool // integer arithmetic at full width
+	Division    Division
+	Dequantize  bool
+	AccessOut   Access
+	SlowPrecise bool // a precise product is a call, and loses the sign of zero
+}
+
 // OutputConstants holds the constants of include/output.glsl.
 type OutputConstants struct {
 	TypeOut Type
+}
+
+// InputsConstants holds the constants of include/inputs.glsl.
+type InputsConstants struct {
+	Inputs   int
+	Types    int // each input's Type
+	Accesses int // each input's Access
 }
 
 // AxesConstants holds the constants of include/axes.glsl.
@@ -58,14 +81,15 @@ func (Elementwise) Shader() string { return "elementwise" }
 // Values implements Constants.
 func (c Elementwise) Values() []Value {
 	return []Value{
-		enumValue("ACCESS_A", c.AccessA),
-		enumValue("ACCESS_B", c.AccessB),
+		intValue("ACCESSES", c.Accesses),
 		enumValue("ACCESS_OUT", c.AccessOut),
 		enumValue("ACTIVATION", c.Activation),
 		boolValue("CLAMP", c.Clamp),
 		boolValue("DEQUANTIZE", c.Dequantize),
 		enumValue("DIVISION", c.Division),
 		boolValue("EXACT", c.Exact),
+		boolValue("FUSED", c.Fused),
+		intValue("INPUTS", c.Inputs),
 		intValue("OPERANDS", c.Operands),
 		enumValue("OPERATION", c.Operation),
 		intValue("QUADS", c.Quads),
@@ -75,8 +99,7 @@ func (c Elementwise) Values() []Value {
 		boolValue("SATURATE", c.Saturate),
 		boolValue("SLOW_PRECISE", c.SlowPrecise),
 		intValue("THREADS", c.Threads),
-		enumValue("TYPE_A", c.TypeA),
-		enumValue("TYPE_B", c.TypeB),
+		intValue("TYPES", c.Types),
 		enumValue("TYPE_OUT", c.TypeOut),
 		intValue("UNROLL", c.Unroll),
 	}
@@ -98,8 +121,7 @@ func (ElementwiseBox) Shader() string { return "elementwise_box" }
 // Values implements Constants.
 func (c ElementwiseBox) Values() []Value {
 	return []Value{
-		enumValue("ACCESS_A", c.AccessA),
-		enumValue("ACCESS_B", c.AccessB),
+		intValue("ACCESSES", c.Accesses),
 		enumValue("ACCESS_OUT", c.AccessOut),
 		enumValue("ACTIVATION", c.Activation),
 		intValue("CELLS", c.Cells),
@@ -107,6 +129,8 @@ func (c ElementwiseBox) Values() []Value {
 		boolValue("DEQUANTIZE", c.Dequantize),
 		enumValue("DIVISION", c.Division),
 		boolValue("EXACT", c.Exact),
+		boolValue("FUSED", c.Fused),
+		intValue("INPUTS", c.Inputs),
 		intValue("OPERANDS", c.Operands),
 		enumValue("OPERATION", c.Operation),
 		intValue("QUADS", c.Quads),
@@ -119,8 +143,7 @@ func (c ElementwiseBox) Values() []Value {
 		intValue("THREADS", c.Threads),
 		boolValue("TURN_A", c.TurnA),
 		boolValue("TURN_B", c.TurnB),
-		enumValue("TYPE_A", c.TypeA),
-		enumValue("TYPE_B", c.TypeB),
+		intValue("TYPES", c.Types),
 		enumValue("TYPE_OUT", c.TypeOut),
 	}
 }
@@ -131,8 +154,7 @@ type ElementwiseFlat struct {
 	ManyRows   bool // a run may meet more than two
 	Unroll     int  // steps in flight
 	Stepping   bool
-	AStays     bool // it does not vary along that axis, and is loaded once
-	BStays     bool
+	Staying    int // for each input: it does not vary along that axis, and is loaded once
 	SectorRuns int // in the least that memory writes at full speed
 	Rank       int
 }
@@ -143,16 +165,15 @@ func (ElementwiseFlat) Shader() string { return "elementwise_flat" }
 // Values implements Constants.
 func (c ElementwiseFlat) Values() []Value {
 	return []Value{
-		enumValue("ACCESS_A", c.AccessA),
-		enumValue("ACCESS_B", c.AccessB),
+		intValue("ACCESSES", c.Accesses),
 		enumValue("ACCESS_OUT", c.AccessOut),
 		enumValue("ACTIVATION", c.Activation),
-		boolValue("A_STAYS", c.AStays),
-		boolValue("B_STAYS", c.BStays),
 		boolValue("CLAMP", c.Clamp),
 		boolValue("DEQUANTIZE", c.Dequantize),
 		enumValue("DIVISION", c.Division),
 		boolValue("EXACT", c.Exact),
+		boolValue("FUSED", c.Fused),
+		intValue("INPUTS", c.Inputs),
 		boolValue("MANY_ROWS", c.ManyRows),
 		intValue("OPERANDS", c.Operands),
 		enumValue("OPERATION", c.Operation),
@@ -163,10 +184,10 @@ func (c ElementwiseFlat) Values() []Value {
 		boolValue("SATURATE", c.Saturate),
 		intValue("SECTOR_RUNS", c.SectorRuns),
 		boolValue("SLOW_PRECISE", c.SlowPrecise),
+		intValue("STAYING", c.Staying),
 		boolValue("STEPPING", c.Stepping),
 		intValue("THREADS", c.Threads),
-		enumValue("TYPE_A", c.TypeA),
-		enumValue("TYPE_B", c.TypeB),
+		intValue("TYPES", c.Types),
 		enumValue("TYPE_OUT", c.TypeOut),
 		intValue("UNROLL", c.Unroll),
 	}
@@ -175,12 +196,14 @@ func (c ElementwiseFlat) Values() []Value {
 // ElementwiseTurn holds the constants of elementwise_turn.comp.
 type ElementwiseTurn struct {
 	ArithmeticConstants
-	Turns      int // runs to a thread
-	ColumnRank int
-	TurnA      bool // otherwise it is gathered if STRIDED, and lags as the output does if ALIGNED
-	TurnB      bool
-	Lags       bool // rows do not all start on a run
-	Rank       int
+	Turns         int // runs to a thread
+	ColumnRank    int
+	Turned        int // for each input; otherwise it is gathered if STRIDED, and lags as the output does if ALIGNED
+	Slots         int // for each input that is STRIDED, its place among those; the turned ones come first
+	TurnedInputs  int
+	StridedInputs int
+	Lags          bool // rows do not all start on a run
+	Rank          int
 }
 
 // Shader implements Constants.
@@ -189,8 +212,7 @@ func (ElementwiseTurn) Shader() string { return "elementwise_turn" }
 // Values implements Constants.
 func (c ElementwiseTurn) Values() []Value {
 	return []Value{
-		enumValue("ACCESS_A", c.AccessA),
-		enumValue("ACCESS_B", c.AccessB),
+		intValue("ACCESSES", c.Accesses),
 		enumValue("ACCESS_OUT", c.AccessOut),
 		enumValue("ACTIVATION", c.Activation),
 		boolValue("CLAMP", c.Clamp),
@@ -198,6 +220,8 @@ func (c ElementwiseTurn) Values() []Value {
 		boolValue("DEQUANTIZE", c.Dequantize),
 		enumValue("DIVISION", c.Division),
 		boolValue("EXACT", c.Exact),
+		boolValue("FUSED", c.Fused),
+		intValue("INPUTS", c.Inputs),
 		boolValue("LAGS", c.Lags),
 		intValue("OPERANDS", c.Operands),
 		enumValue("OPERATION", c.Operation),
@@ -206,13 +230,14 @@ func (c ElementwiseTurn) Values() []Value {
 		intValue("RANK", c.Rank),
 		enumValue("ROUNDING", c.Rounding),
 		boolValue("SATURATE", c.Saturate),
+		intValue("SLOTS", c.Slots),
 		boolValue("SLOW_PRECISE", c.SlowPrecise),
+		intValue("STRIDED_INPUTS", c.StridedInputs),
 		intValue("THREADS", c.Threads),
+		intValue("TURNED", c.Turned),
+		intValue("TURNED_INPUTS", c.TurnedInputs),
 		intValue("TURNS", c.Turns),
-		boolValue("TURN_A", c.TurnA),
-		boolValue("TURN_B", c.TurnB),
-		enumValue("TYPE_A", c.TypeA),
-		enumValue("TYPE_B", c.TypeB),
+		intValue("TYPES", c.Types),
 		enumValue("TYPE_OUT", c.TypeOut),
 	}
 }
@@ -267,6 +292,7 @@ type AffineConstants struct {
 	TypeColumnScale Type
 	Integer         bool // sums are i32, modulo 2^32
 	Exact           bool // and so is the epilogue
+	Biased          bool
 }
 
 // LanesConstants holds the constants of include/lanes.glsl.
@@ -297,6 +323,7 @@ func (c GemmDirect) Values() []Value {
 		enumValue("ACCESS_OUT", c.AccessOut),
 		enumValue("ACTIVATION", c.Activation),
 		boolValue("A_VECTOR", c.AVector),
+		boolValue("BIASED", c.Biased),
 		boolValue("CLAMP", c.Clamp),
 		boolValue("DEAL_ROWS", c.DealRows),
 		boolValue("EXACT", c.Exact),
@@ -346,6 +373,7 @@ func (c GemmDot) Values() []Value {
 		enumValue("ACCESS_B", c.AccessB),
 		enumValue("ACCESS_OUT", c.AccessOut),
 		enumValue("ACTIVATION", c.Activation),
+		boolValue("BIASED", c.Biased),
 		boolValue("CLAMP", c.Clamp),
 		intValue("COLUMNS", c.Columns),
 		boolValue("EXACT", c.Exact),
@@ -421,6 +449,7 @@ func (c GemmMatrix) Values() []Value {
 		enumValue("ACTIVATION", c.Activation),
 		boolValue("A_ALONG_K", c.AAlongK),
 		intValue("BAND", c.Band),
+		boolValue("BIASED", c.Biased),
 		intValue("BK", c.BK),
 		intValue("BM", c.BM),
 		intValue("BN", c.BN),
@@ -482,6 +511,7 @@ func (c GemmSmall) Values() []Value {
 		enumValue("ACTIVATION", c.Activation),
 		boolValue("A_DENSE", c.ADense),
 		boolValue("A_TRANSPOSED", c.ATransposed),
+		boolValue("BIASED", c.Biased),
 		boolValue("B_DENSE", c.BDense),
 		boolValue("B_TRANSPOSED", c.BTransposed),
 		boolValue("CLAMP", c.Clamp),
@@ -538,6 +568,7 @@ func (c GemmStrip) Values() []Value {
 		enumValue("ACTIVATION", c.Activation),
 		boolValue("A_ALONG_K", c.AAlongK),
 		intValue("BAND", c.Band),
+		boolValue("BIASED", c.Biased),
 		intValue("BK", c.BK),
 		intValue("BM", c.BM),
 		intValue("BN", c.BN),
@@ -601,6 +632,7 @@ func (c GemmTile) Values() []Value {
 		boolValue("A_ALONG_K", c.AAlongK),
 		boolValue("A_VECTOR", c.AVector),
 		intValue("BAND", c.Band),
+		boolValue("BIASED", c.Biased),
 		intValue("BK", c.BK),
 		intValue("BM", c.BM),
 		intValue("BN", c.BN),
@@ -652,6 +684,7 @@ func (c GemmWide) Values() []Value {
 		enumValue("ACCESS_OUT", c.AccessOut),
 		enumValue("ACTIVATION", c.Activation),
 		boolValue("A_WIDE", c.AWide),
+		boolValue("BIASED", c.Biased),
 		boolValue("B_WIDE", c.BWide),
 		boolValue("CLAMP", c.Clamp),
 		boolValue("EXACT", c.Exact),
@@ -722,11 +755,22 @@ type ReduceConstants struct {
 	OutputConstants
 	AxesConstants
 	AffineConstants
+	StatesConstants
 	TypeX      Type
-	Operator   Operator
 	FromStates bool // the input holds states, of 16 bytes each
-	ToStates   bool // the output does
 	AccessX    Access
+}
+
+// StatesConstants holds the constants of include/states.glsl.
+type StatesConstants struct {
+	EntriesConstants
+	Operator Operator
+	ToStates bool // the output holds states, of 16 bytes each
+}
+
+// EntriesConstants holds the constants of include/entries.glsl.
+type EntriesConstants struct {
+	Reversed bool
 }
 
 // ReduceAcross holds the constants of reduce_across.comp.
@@ -746,6 +790,7 @@ func (c ReduceAcross) Values() []Value {
 		enumValue("ACCESS_OUT", c.AccessOut),
 		enumValue("ACCESS_X", c.AccessX),
 		enumValue("ACTIVATION", c.Activation),
+		boolValue("BIASED", c.Biased),
 		boolValue("CLAMP", c.Clamp),
 		boolValue("EXACT", c.Exact),
 		boolValue("FROM_STATES", c.FromStates),
@@ -755,6 +800,7 @@ func (c ReduceAcross) Values() []Value {
 		intValue("QUADS", c.Quads),
 		boolValue("QUANTIZE", c.Quantize),
 		intValue("RANK", c.Rank),
+		boolValue("REVERSED", c.Reversed),
 		enumValue("ROUNDING", c.Rounding),
 		boolValue("SATURATE", c.Saturate),
 		intValue("THREADS", c.Threads),
@@ -768,10 +814,15 @@ func (c ReduceAcross) Values() []Value {
 	}
 }
 
+// PartnersConstants holds the constants of include/partners.glsl.
+type PartnersConstants struct {
+	LanesConstants
+}
+
 // ReduceAlong holds the constants of reduce_along.comp.
 type ReduceAlong struct {
 	ReduceConstants
-	LanesConstants
+	PartnersConstants
 	Lanes int
 	Rows  int
 	Rank  int
@@ -785,6 +836,7 @@ func (c ReduceAlong) Values() []Value {
 	return []Value{
 		enumValue("ACCESS_X", c.AccessX),
 		enumValue("ACTIVATION", c.Activation),
+		boolValue("BIASED", c.Biased),
 		boolValue("CLAMP", c.Clamp),
 		boolValue("EXACT", c.Exact),
 		boolValue("FROM_STATES", c.FromStates),
@@ -795,6 +847,7 @@ func (c ReduceAlong) Values() []Value {
 		intValue("QUADS", c.Quads),
 		boolValue("QUANTIZE", c.Quantize),
 		intValue("RANK", c.Rank),
+		boolValue("REVERSED", c.Reversed),
 		enumValue("ROUNDING", c.Rounding),
 		intValue("ROWS", c.Rows),
 		boolValue("SATURATE", c.Saturate),
@@ -806,6 +859,66 @@ func (c ReduceAlong) Values() []Value {
 		enumValue("TYPE_OUT", c.TypeOut),
 		enumValue("TYPE_ROW_SCALE", c.TypeRowScale),
 		enumValue("TYPE_X", c.TypeX),
+	}
+}
+
+// ReduceFormula holds the constants of reduce_formula.comp.
+type ReduceFormula struct {
+	CommonConstants
+	OutputConstants
+	InputsConstants
+	AxesConstants
+	FinishConstants
+	StatesConstants
+	PartnersConstants
+	TypeX    Type // of the formula: F32 or I32
+	Exact    bool
+	Along    bool
+	TermRank int
+	Lanes    int
+	Rows     int
+	RowAxis  int  // 0 if ROWS is 1
+	Staying  int  // for each input: it is the same in every row
+	Unroll   int  // tiles in flight
+	Ragged   bool // p.width is no multiple of RUN
+	Whole    bool // states are i32
+	Rank     int
+}
+
+// Shader implements Constants.
+func (ReduceFormula) Shader() string { return "reduce_formula" }
+
+// Values implements Constants.
+func (c ReduceFormula) Values() []Value {
+	return []Value{
+		intValue("ACCESSES", c.Accesses),
+		enumValue("ACTIVATION", c.Activation),
+		boolValue("ALONG", c.Along),
+		boolValue("CLAMP", c.Clamp),
+		boolValue("EXACT", c.Exact),
+		intValue("INPUTS", c.Inputs),
+		intValue("LANES", c.Lanes),
+		intValue("OPERANDS", c.Operands),
+		enumValue("OPERATOR", c.Operator),
+		intValue("QUADS", c.Quads),
+		boolValue("QUANTIZE", c.Quantize),
+		boolValue("RAGGED", c.Ragged),
+		intValue("RANK", c.Rank),
+		boolValue("REVERSED", c.Reversed),
+		enumValue("ROUNDING", c.Rounding),
+		intValue("ROWS", c.Rows),
+		intValue("ROW_AXIS", c.RowAxis),
+		boolValue("SATURATE", c.Saturate),
+		intValue("STAYING", c.Staying),
+		intValue("SUBGROUP", c.Subgroup),
+		intValue("TERM_RANK", c.TermRank),
+		intValue("THREADS", c.Threads),
+		boolValue("TO_STATES", c.ToStates),
+		intValue("TYPES", c.Types),
+		enumValue("TYPE_OUT", c.TypeOut),
+		enumValue("TYPE_X", c.TypeX),
+		intValue("UNROLL", c.Unroll),
+		boolValue("WHOLE", c.Whole),
 	}
 }
 
@@ -910,11 +1023,56 @@ func (c RowsMerge) Values() []Value {
 	}
 }
 
+// Scan holds the constants of scan.comp.
+type Scan struct {
+	CommonConstants
+	OutputConstants
+	AxesConstants
+	LanesConstants
+	TypeX      Type
+	Real       bool // the sums are f32, and otherwise i32
+	Keyed      bool
+	Carries    bool
+	Totals     bool // the output has one state for each line
+	FromStates bool // the input holds states, of 16 bytes each
+	ToStates   bool // the output does
+	AccessX    Access
+	AccessOut  Access
+	Lanes      int
+	Rank       int
+}
+
+// Shader implements Constants.
+func (Scan) Shader() string { return "scan" }
+
+// Values implements Constants.
+func (c Scan) Values() []Value {
+	return []Value{
+		enumValue("ACCESS_OUT", c.AccessOut),
+		enumValue("ACCESS_X", c.AccessX),
+		boolValue("CARRIES", c.Carries),
+		boolValue("FROM_STATES", c.FromStates),
+		boolValue("KEYED", c.Keyed),
+		intValue("LANES", c.Lanes),
+		intValue("OPERANDS", c.Operands),
+		intValue("QUADS", c.Quads),
+		intValue("RANK", c.Rank),
+		boolValue("REAL", c.Real),
+		intValue("SUBGROUP", c.Subgroup),
+		intValue("THREADS", c.Threads),
+		boolValue("TOTALS", c.Totals),
+		boolValue("TO_STATES", c.ToStates),
+		enumValue("TYPE_OUT", c.TypeOut),
+		enumValue("TYPE_X", c.TypeX),
+	}
+}
+
 // Topk holds the constants of topk.comp.
 type Topk struct {
 	CommonConstants
 	OutputConstants
 	AxesConstants
+	EntriesConstants
 	TypeX   Type
 	First   bool // the input holds values, not entries
 	Last    bool // the output does
@@ -937,9 +1095,36 @@ func (c Topk) Values() []Value {
 		intValue("OPERANDS", c.Operands),
 		intValue("QUADS", c.Quads),
 		intValue("RANK", c.Rank),
+		boolValue("REVERSED", c.Reversed),
 		intValue("THREADS", c.Threads),
 		intValue("TILE", c.Tile),
 		enumValue("TYPE_OUT", c.TypeOut),
 		enumValue("TYPE_X", c.TypeX),
+	}
+}
+
+// TopkMerge holds the constants of topk_merge.comp.
+type TopkMerge struct {
+	CommonConstants
+	OutputConstants
+	AxesConstants
+	EntriesConstants
+	Last bool // the output holds values and indices, not entries
+	Rank int
+}
+
+// Shader implements Constants.
+func (TopkMerge) Shader() string { return "topk_merge" }
+
+// Values implements Constants.
+func (c TopkMerge) Values() []Value {
+	return []Value{
+		boolValue("LAST", c.Last),
+		intValue("OPERANDS", c.Operands),
+		intValue("QUADS", c.Quads),
+		intValue("RANK", c.Rank),
+		boolValue("REVERSED", c.Reversed),
+		intValue("THREADS", c.Threads),
+		enumValue("TYPE_OUT", c.TypeOut),
 	}
 }

@@ -1,4 +1,4 @@
-// An elementwise operation whose inputs lie in another order than the output, with axes of any length.
+// An elementwise operation whose inputs lie in another order than the output, with axes of any length. It takes two inputs.
 //
 // A workgroup takes a box of up to BOX_RANK axes, two of which, x and y, may be cut from longer ones. It walks the box twice:
 // in a turned input's order, to read that into shared memory, and in the output's order. In each walk, neighbouring
@@ -60,8 +60,8 @@ bool reads[STEPS], writes[STEPS];
 void moveBox(uvec3 origin) {
     uint a[STEPS], b[STEPS];
     UNROLLED(i, STEPS) {
-        if (TYPE_A != ABSENT) a[i] = aOne(int(origin[A] + (TURN_A ? read[i][A] : written[i][A])));
-        if (TYPE_B != ABSENT) b[i] = bOne(int(origin[B] + (TURN_B ? read[i][B] : written[i][B])));
+        if (TYPE_A != ABSENT) a[i] = LOAD_ONE(1)(int(origin[A] + (TURN_A ? read[i][A] : written[i][A])));
+        if (TYPE_B != ABSENT) b[i] = LOAD_ONE(2)(int(origin[B] + (TURN_B ? read[i][B] : written[i][B])));
     }
     barrier(); // the box before has left shared memory
     UNROLLED(i, STEPS) {
@@ -74,14 +74,18 @@ void moveBox(uvec3 origin) {
         if (TURN_B) b[i] = bCells[written[i][CELL]];
     }
     // A repeated element is stored again, which is cheaper than a branch.
-    if (writes[0]) UNROLLED(i, STEPS) storeOne(int(origin[OUT] + written[i][OUT]), apply(a[i], b[i]));
+    if (writes[0]) UNROLLED(i, STEPS) {
+        elements[0] = a[i];
+        elements[1] = b[i];
+        storeOne(int(origin[OUT] + written[i][OUT]), apply());
+    }
 }
 
 void main() {
     uint index = groupIndex();
     if (index >= p.items) return;
     uvec4 next = spill.axes[SERIES], series = spill.axes[SERIES + 1];
-    int at[MAX_OPERANDS] = int[](p.outAt, p.aAt, p.bAt, 0, 0, 0), boxes = 0;
+    int at[MAX_OPERANDS] = int[](p.outAt, p.aAt, p.bAt, 0, 0, 0, 0, 0, 0, 0), boxes = 0;
     EACH_AXIS(axis, 0) {
         int coordinate = peel(axis, index);
         advance(axis, coordinate, at);

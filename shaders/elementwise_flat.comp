@@ -2,7 +2,7 @@
 // so that short and odd ones still move 16 bytes at a time. A STRIDED input is gathered, and any other is in one piece.
 //
 // Finding where a run's elements lie costs more than moving them, so with STEPPING a thread does it once, and
-// then steps along one axis. A step is a period of the output, which is whole sectors, and spill.aStep and bStep of the inputs.
+// then steps along one axis. A step is a period of the output, which is whole sectors, and spill.inputSteps of the inputs.
 // That holds within a block, of p.height elements, which is one pass along the axis.
 #version 450
 #extension GL_GOOGLE_include_directive : require
@@ -11,15 +11,15 @@
 layout(constant_id = 20) const bool MANY_ROWS = false; // a run may meet more than two
 layout(constant_id = 21) const int UNROLL = 1;         // steps in flight
 layout(constant_id = 22) const bool STEPPING = false;
-layout(constant_id = 23) const bool A_STAYS = false;   // it does not vary along that axis, and is loaded once
-layout(constant_id = 24) const bool B_STAYS = false;
+layout(constant_id = 23) const int STAYING = 0;        // for each input: it does not vary along that axis, and is loaded once
 layout(constant_id = 25) const int SECTOR_RUNS = 2;    // in the least that memory writes at full speed
 
-ivec2 places[RUN]; // of each element, in A and in B
+int places[INPUTS][RUN]; // of each element
 
 // walk finds the places of the run that starts at a flat index, with no division after the first.
 void walk(uint index, int valid) {
-    int at[MAX_OPERANDS] = int[](0, p.aAt, p.bAt, 0, 0, 0);
+    int at[MAX_OPERANDS];
+    findStarts(at);
     if (!MANY_ROWS) {
         int next[MAX_OPERANDS] = at, column = peel(0, index), size = int(axisSize(0));
         locate(1, index, at);
@@ -29,7 +29,8 @@ void walk(uint index, int valid) {
         UNROLLED(e, RUN) {
             int i = e == 0 ? 0 : min(e, valid - 1);
             bool inFirstRow = e == 0 || column + i < size;
-            places[e] = (inFirstRow ? ivec2(at[A], at[B]) : ivec2(next[A], next[B])) + i * ivec2(axisStride(0, A), axisStride(0, B));
+#define PLACE_IN_ROWS(X) places[X - 1][e] = (inFirstRow ? at[X] : next[X]) + i * axisStride(0, X)
+            EACH_INPUT(PLACE_IN_ROWS)
         }
         return;
     }
@@ -40,7 +41,8 @@ void walk(uint index, int valid) {
         left[axis] = int(axisSize(axis)) - coordinate;
     }
     UNROLLED(e, RUN) {
-        places[e] = ivec2(at[A], at[B]);
+#define PLACE(X) places[X - 1][e] = at[X]
+        EACH_INPUT(PLACE)
         bool carry = e + 1 < valid;
         EACH_AXIS(axis, 0) {
             int steps = int(carry), size = int(axisSize(axis));
@@ -52,18 +54,14 @@ void walk(uint index, int valid) {
     }
 }
 
-void loadA(int step, int valid, out uvec4 run[QUADS]) {
-    int offset = STEPPING ? step * spill.aStep : 0;
-    if (TYPE_A == ABSENT) return;
-    if (ACCESS_A != STRIDED) aRun(ACCESS_A, places[0].x + offset, 1, valid, run);
-    else UNROLLED(e, RUN) run[e / 4][e % 4] = aOne(places[e].x + offset);
-}
-
-void loadB(int step, int valid, out uvec4 run[QUADS]) {
-    int offset = STEPPING ? step * spill.bStep : 0;
-    if (TYPE_B == ABSENT) return;
-    if (ACCESS_B != STRIDED) bRun(ACCESS_B, places[0].y + offset, 1, valid, run);
-    else UNROLLED(e, RUN) run[e / 4][e % 4] = bOne(places[e].y + offset);
+// load fetches the runs, so many steps on, of the inputs that stay or else of the others.
+void load(bool staying, int step, int valid, inout uvec4 runs[INPUTS][QUADS]) {
+#define LOAD(X) if (HOLDS_FOR(STAYING, X) == staying) { \
+        int offset = STEPPING ? step * spill.inputSteps[(X - 1) / 4][(X - 1) % 4] : 0; \
+        if (ACCESS_OF(X) != STRIDED) LOAD_RUN(X)(ACCESS_OF(X), places[X - 1][0] + offset, 1, valid, runs[X - 1]); \
+        else UNROLLED(e, RUN) runs[X - 1][e / 4][e % 4] = LOAD_ONE(X)(places[X - 1][e] + offset); \
+    }
+    EACH_INPUT(LOAD)
 }
 
 // runsOf returns the flat index of an item's first run, and how many it has.
@@ -93,23 +91,20 @@ void main() {
     if (count == 0) return;
     walk(first, valid);
 
-    uvec4 aKept[QUADS], bKept[QUADS];
-    if (A_STAYS) loadA(0, valid, aKept);
-    if (B_STAYS) loadB(0, valid, bKept);
+    uvec4 kept[INPUTS][QUADS];
+    if (STAYING != 0) load(true, 0, valid, kept);
     for (int step = 0; step < count; step += UNROLL) {
         // All loads come before any store, so that they are in flight together.
-        uvec4 a[UNROLL][QUADS], b[UNROLL][QUADS];
+        uvec4 runs[UNROLL][INPUTS][QUADS], results[QUADS];
         UNROLLED(u, UNROLL) {
-            if (A_STAYS) UNROLLED(q, QUADS) a[u][q] = aKept[q];
-            else loadA(min(step + u, count - 1), valid, a[u]);
-            if (B_STAYS) UNROLLED(q, QUADS) b[u][q] = bKept[q];
-            else loadB(min(step + u, count - 1), valid, b[u]);
+            if (STAYING != 0) UNROLLED(i, INPUTS) UNROLLED(q, QUADS) runs[u][i][q] = kept[i][q];
+            load(false, min(step + u, count - 1), valid, runs[u]);
         }
         UNROLLED(u, UNROLL) {
-            applyRun(a[u], b[u]);
+            applyRun(runs[u], results);
             int to = p.outAt + first + (STEPPING ? (step + u) * int(spill.periodRuns) * RUN : 0);
             // Only the output's last run can be short, and that is its item's only one.
-            if (step + u < count) storeRun(ALIGNED, to, 1, u == 0 ? valid : RUN, a[u]);
+            if (step + u < count) storeRun(ALIGNED, to, 1, u == 0 ? valid : RUN, results);
         }
     }
 }

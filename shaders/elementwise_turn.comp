@@ -9,25 +9,29 @@
 
 layout(constant_id = 20) const int TURNS = 2; // runs to a thread
 layout(constant_id = 21) const int COLUMN_RANK = 1;
-layout(constant_id = 22) const bool TURN_A = false; // otherwise it is gathered if STRIDED, and lags as the output does if ALIGNED
-layout(constant_id = 23) const bool TURN_B = true;
+layout(constant_id = 22) const int TURNED = 0;   // for each input; otherwise it is gathered if STRIDED, and lags as the output does if ALIGNED
+layout(constant_id = 23) const int SLOTS = 0;    // for each input that is STRIDED, its place among those; the turned ones come first
+layout(constant_id = 25) const int TURNED_INPUTS = 1;
+layout(constant_id = 26) const int STRIDED_INPUTS = 1;
 layout(constant_id = 24) const bool LAGS = false; // rows do not all start on a run
 const int EARLY = LAGS ? RUN : 0;
 
 const int MOST_ROWS = 64, MOST_COLUMNS = 256;
 const int CELLS = TURNS * THREADS * QUADS + MOST_ROWS;
-shared uvec4 aCells[TURN_A ? CELLS : 1];
-shared uvec4 bCells[TURN_B ? CELLS : 1];
+shared uvec4 cells[LARGER(TURNED_INPUTS * CELLS, 1)];
 // The offsets of the tile's lines in each operand. Its columns start EARLY, and a line beyond an edge repeats the nearest.
-shared ivec4 rowOffsets[MOST_ROWS];
-shared ivec4 aColumns[TYPE_A != ABSENT && ACCESS_A == STRIDED ? MOST_COLUMNS / 4 : 1];
-shared ivec4 bColumns[TYPE_B != ABSENT && ACCESS_B == STRIDED ? MOST_COLUMNS / 4 : 1];
+shared ivec4 rowOffsets[MOST_ROWS][CEIL_DIV(OPERANDS, 4)];
+shared ivec4 columnOffsets[LARGER(STRIDED_INPUTS, 1)][MOST_COLUMNS / 4];
+
+#define ROW_AT(X, row) rowOffsets[row][(X) / 4][(X) % 4]
+#define COLUMNS_OF(X) columnOffsets[OF_INPUT(SLOTS, X)]
+#define CELL_OF(X, row, quad) cells[OF_INPUT(SLOTS, X) * CELLS + (row) * pitch + (quad)]
 
 // These follow the axis table in spill.axes, each with its reciprocal.
-#define TILE_ROWS spill.axes[1].xy
-#define TILE_RUNS spill.axes[1].zw
-#define BAND spill.axes[2].xy // tiles that run together, column by column
-#define TILES_ACROSS spill.axes[2].zw
+#define TILE_ROWS spill.axes[10].xy
+#define TILE_RUNS spill.axes[10].zw
+#define BAND spill.axes[11].xy // tiles that run together, column by column
+#define TILES_ACROSS spill.axes[11].zw
 
 // split returns the remainder of n and its quotient.
 ivec2 split(uint n, uvec2 divisor) {
@@ -41,15 +45,16 @@ int pitch;    // in cells; odd, to clear the banks of conflicts
 void tabulate(int columns) {
     int lines = columns + int(TILE_ROWS.x);
     [[dont_unroll]] for (int line = int(gl_LocalInvocationIndex); line < lines; line += THREADS) {
-        int at[MAX_OPERANDS] = int[](0, 0, 0, 0, 0, 0);
+        int at[MAX_OPERANDS] = int[](0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
         if (line < columns) {
             uint index = clamp(corner.y - EARLY + line, 0, p.width - 1);
             UNROLLED(axis, COLUMN_RANK) advance(axis, peelBefore(COLUMN_RANK, axis, index), at);
-            if (TYPE_A != ABSENT && ACCESS_A == STRIDED) aColumns[line >> 2][line & 3] = at[A];
-            if (TYPE_B != ABSENT && ACCESS_B == STRIDED) bColumns[line >> 2][line & 3] = at[B];
+#define NOTE_COLUMN(X) if (ACCESS_OF(X) == STRIDED) COLUMNS_OF(X)[line >> 2][line & 3] = at[X]
+            EACH_INPUT(NOTE_COLUMN)
         } else {
+            findStarts(at);
             locate(COLUMN_RANK, min(corner.x + line - columns, p.height - 1), at);
-            rowOffsets[line - columns] = ivec4(p.outAt + at[OUT], p.aAt + at[A], p.bAt + at[B], 0);
+            UNROLLED(operand, OPERANDS) ROW_AT(operand, line - columns) = at[operand];
         }
     }
 }
@@ -62,20 +67,21 @@ ivec2 runToRead(int turn) {
 
 struct Written {
     int row, column; // in the tile
-    ivec4 start;     // of the row
+    int start;       // of the row, in the output
     bool exists;
 };
 
 Written runToWrite(int turn) {
     ivec2 run = split(gl_LocalInvocationIndex + turn * THREADS, TILE_RUNS);
     int rows = min(int(TILE_ROWS.x), p.height - corner.x), row = min(run.y, rows - 1);
-    ivec4 start = rowOffsets[row];
-    return Written(row, run.x * RUN - (LAGS ? start[OUT] & RUN - 1 : 0), start, run.y < rows);
+    int start = ROW_AT(OUT, row);
+    return Written(row, run.x * RUN - (LAGS ? start & RUN - 1 : 0), start, run.y < rows);
 }
 
 // inLine returns where a run starts in an input that is not STRIDED. One that lies beyond an end of its row repeats the nearest.
 int inLine(int operand, int access, Written run) {
-    return access == REPEATED ? run.start[operand] : run.start[operand] + clamp(corner.y + run.column, 0, p.width - 1) & -RUN;
+    int start = ROW_AT(operand, run.row);
+    return access == REPEATED ? start : start + clamp(corner.y + run.column, 0, p.width - 1) & -RUN;
 }
 
 void main() {
@@ -88,39 +94,37 @@ void main() {
     tabulate(columns);
     barrier();
 
-    uvec4 a[TURNS][QUADS], b[TURNS][QUADS];
+    uvec4 runs[TURNS][INPUTS][QUADS], results[QUADS];
     Written written[TURNS];
     UNROLLED(turn, TURNS) {
         ivec2 read = runToRead(turn);
-        ivec4 start = rowOffsets[read.x];
-        UNROLLED(q, QUADS) {
-            ivec4 aAt = aColumns[TURN_A ? read.y * QUADS + q : 0] + start[A], bAt = bColumns[TURN_B ? read.y * QUADS + q : 0] + start[B];
-            if (TURN_A) UNROLLED(e, 4) a[turn][q][e] = aOne(aAt[e]);
-            if (TURN_B) UNROLLED(e, 4) b[turn][q][e] = bOne(bAt[e]);
+#define READ_ACROSS(X) if (HOLDS_FOR(TURNED, X)) UNROLLED(q, QUADS) { \
+            ivec4 at = COLUMNS_OF(X)[read.y * QUADS + q] + ROW_AT(X, read.x); \
+            UNROLLED(e, 4) runs[turn][X - 1][q][e] = LOAD_ONE(X)(at[e]); \
         }
+        EACH_INPUT(READ_ACROSS)
         written[turn] = runToWrite(turn);
-        if (ACCESS_A != STRIDED) aRun(ACCESS_A, inLine(A, ACCESS_A, written[turn]), 1, RUN, a[turn]);
-        if (ACCESS_B != STRIDED) bRun(ACCESS_B, inLine(B, ACCESS_B, written[turn]), 1, RUN, b[turn]);
+#define READ_ALONG(X) if (ACCESS_OF(X) != STRIDED) LOAD_RUN(X)(ACCESS_OF(X), inLine(X, ACCESS_OF(X), written[turn]), 1, RUN, runs[turn][X - 1])
+        EACH_INPUT(READ_ALONG)
     }
     UNROLLED(turn, TURNS) UNROLLED(q, QUADS) {
         ivec2 read = runToRead(turn);
-        if (TURN_A) aCells[read.x * pitch + read.y * QUADS + q] = a[turn][q];
-        if (TURN_B) bCells[read.x * pitch + read.y * QUADS + q] = b[turn][q];
+#define STASH(X) if (HOLDS_FOR(TURNED, X)) CELL_OF(X, read.x, read.y * QUADS + q) = runs[turn][X - 1][q]
+        EACH_INPUT(STASH)
     }
     barrier();
     UNROLLED(turn, TURNS) {
         Written run = written[turn];
         UNROLLED(e, RUN) {
             int column = EARLY + run.column + e, cell = column >> 2, word = LAGS ? column & 3 : e % 4;
-            if (TURN_A) a[turn][e / 4][e % 4] = aCells[run.row * pitch + cell][word];
-            else if (TYPE_A != ABSENT && ACCESS_A == STRIDED) a[turn][e / 4][e % 4] = aOne(run.start[A] + aColumns[cell][word]);
-            if (TURN_B) b[turn][e / 4][e % 4] = bCells[run.row * pitch + cell][word];
-            else if (TYPE_B != ABSENT && ACCESS_B == STRIDED) b[turn][e / 4][e % 4] = bOne(run.start[B] + bColumns[cell][word]);
+#define FETCH(X) if (HOLDS_FOR(TURNED, X)) runs[turn][X - 1][e / 4][e % 4] = CELL_OF(X, run.row, cell)[word]; \
+            else if (ACCESS_OF(X) == STRIDED) runs[turn][X - 1][e / 4][e % 4] = LOAD_ONE(X)(ROW_AT(X, run.row) + COLUMNS_OF(X)[cell][word])
+            EACH_INPUT(FETCH)
         }
-        applyRun(a[turn], b[turn]);
+        applyRun(runs[turn], results);
         int first = corner.y + run.column;
         if (!run.exists) continue;
-        if (first >= 0 && first + RUN <= p.width) storeRun(ALIGNED, run.start[OUT] + first, 1, RUN, a[turn]);
-        else UNROLLED(e, RUN) if (uint(first + e) < p.width) storeOne(run.start[OUT] + first + e, a[turn][e / 4][e % 4]);
+        if (first >= 0 && first + RUN <= p.width) storeRun(ALIGNED, run.start + first, 1, RUN, results);
+        else UNROLLED(e, RUN) if (uint(first + e) < p.width) storeOne(run.start + first + e, results[e / 4][e % 4]);
     }
 }

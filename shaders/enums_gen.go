@@ -41,14 +41,38 @@ var functionNames = map[Function]string{
 	4:  "div",
 	5:  "min",
 	6:  "max",
-	7:  "high-part",
-	8:  "finite-high-part",
-	9:  "low-part",
-	10: "relu",
-	11: "sigmoid",
-	12: "tanh",
-	13: "silu",
-	14: "gelu",
+	7:  "pow",
+	8:  "neg",
+	9:  "abs",
+	10: "sign",
+	11: "floor",
+	12: "ceil",
+	13: "round",
+	14: "sqrt",
+	15: "rsqrt",
+	16: "exp",
+	17: "log",
+	18: "sin",
+	19: "cos",
+	20: "erf",
+	21: "less",
+	22: "less-equal",
+	23: "greater",
+	24: "greater-equal",
+	25: "equal",
+	26: "not-equal",
+	27: "logical-and",
+	28: "logical-or",
+	29: "logical-not",
+	30: "where",
+	31: "high-part",
+	32: "finite-high-part",
+	33: "low-part",
+	34: "relu",
+	35: "sigmoid",
+	36: "tanh",
+	37: "silu",
+	38: "gelu",
 }
 
 func (v Function) String() string { return functionNames[v] }
@@ -58,19 +82,39 @@ type Operator uint8
 
 // The values of Operator.
 const (
-	RealSum     Operator = 0 // in f32
-	WrappingSum Operator = 1 // in i32, where it fits or is meant to wrap
-	WideSum     Operator = 2 // of integers in 128 bits, which becomes a real value
-	LongSum     Operator = 3 // a wide sum that is sure to fit in 64 bits; its states are valid as wide ones
-	Best        Operator = 4 // the largest element and its position, in TopK's order
+	RealSum         Operator = 0  // in f32
+	WrappingSum     Operator = 1  // in i32, where it fits or is meant to wrap
+	WideSum         Operator = 2  // of integers in 128 bits, which becomes a real value
+	LongSum         Operator = 3  // a wide sum that is sure to fit in 64 bits; its states are valid as wide ones
+	Best            Operator = 4  // the largest element and its position, in TopK's order
+	FirstLargest    Operator = 5  // the position of the first NaN, or else of the first largest element
+	FirstSmallest   Operator = 6  // likewise, of the smallest
+	RealProduct     Operator = 7  // in f32
+	WrappingProduct Operator = 8  // modulo 2³²
+	RealMax         Operator = 9  // which keeps NaN
+	RealMin         Operator = 10 // which keeps NaN
+	IntegerMax      Operator = 11 // in i32
+	IntegerMin      Operator = 12 // in i32
+	Variance        Operator = 13 // the mean square distance from the mean
+	LogSumExp       Operator = 14 // log Σ exp(x), from the largest x and the sum relative to that
 )
 
 var operatorNames = map[Operator]string{
-	0: "real-sum",
-	1: "wrapping-sum",
-	2: "wide-sum",
-	3: "long-sum",
-	4: "best",
+	0:  "real-sum",
+	1:  "wrapping-sum",
+	2:  "wide-sum",
+	3:  "long-sum",
+	4:  "best",
+	5:  "first-largest",
+	6:  "first-smallest",
+	7:  "real-product",
+	8:  "wrapping-product",
+	9:  "real-max",
+	10: "real-min",
+	11: "integer-max",
+	12: "integer-min",
+	13: "variance",
+	14: "log-sum-exp",
 }
 
 func (v Operator) String() string { return operatorNames[v] }
@@ -170,10 +214,20 @@ func (v Stage) String() string { return stageNames[v] }
 // Words returns how many a state has.
 func (v Operator) Words() int {
 	return [...]int{
-		RealSum:     1,
-		WrappingSum: 1,
-		WideSum:     4,
-		LongSum:     2,
-		Best:        2,
+		RealSum:         1,
+		WrappingSum:     1,
+		WideSum:         4,
+		LongSum:         2,
+		Best:            2,
+		FirstLargest:    2,
+		FirstSmallest:   2,
+		RealProduct:     1,
+		WrappingProduct: 1,
+		RealMax:         1,
+		RealMin:         1,
+		IntegerMax:      1,
+		IntegerMin:      1,
+		Variance:        4,
+		LogSumExp:       2,
 	}[v]
 }

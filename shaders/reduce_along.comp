@@ -1,9 +1,8 @@
 // Reduces rows whose elements lie side by side. LANES threads share ROWS rows, and combine their states.
 #version 450
 #extension GL_GOOGLE_include_directive : require
-#define EXCHANGE
 #include "include/reduce.glsl"
-#include "include/lanes.glsl"
+#include "include/partners.glsl"
 
 layout(constant_id = 20) const int LANES = 32;
 layout(constant_id = 21) const int ROWS = 1;
@@ -18,17 +17,6 @@ void takeRun(int k, int valid) {
     UNROLLED(e, RUN) UNROLLED(i, ROWS) {
         if (e < valid) accumulate(states[i], k + e, x[i][e / 4][e % 4], rows[i] + (k + e) * p.stride);
     }
-}
-
-uvec4 acrossLanes(uvec4 state) {
-    [[unroll]] for (int bit = 1; bit < LANES; bit *= 2) {
-        uvec4 other = state;
-        other.x = exchange(state.x, bit);
-        if (WORDS > 1) other.y = exchange(state.y, bit);
-        if (WORDS > 2) other.zw = uvec2(exchange(state.z, bit), exchange(state.w, bit));
-        state = combine(state, other);
-    }
-    return state;
 }
 
 void main() {
@@ -49,7 +37,8 @@ void main() {
     const int TURNS = CEIL_DIV(ROWS, LANES);
     uvec4 kept[TURNS];
     UNROLLED(i, ROWS) {
-        uvec4 state = acrossLanes(states[i]);
+        uvec4 state = states[i];
+        [[unroll]] for (int bit = 1; bit < LANES; bit *= 2) state = withPartner(state, bit);
         if (i % LANES == 0 || i % LANES == lane) kept[i / LANES] = state;
     }
     UNROLLED(turn, TURNS) {

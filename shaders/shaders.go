@@ -5,15 +5,28 @@
 package shaders
 
 import (
+	"compress/gzip"
 	"embed"
+	"io"
 	"unsafe"
 )
 
-//go:embed spv/*.spv
+//go:embed spv/*.spv.gz
 var compiled embed.FS
 
 // Code returns the SPIR-V of a build, such as "gemm_tile" or "gemm_tile.extended".
-func Code(name string) ([]byte, error) { return compiled.ReadFile("spv/" + name + ".spv") }
+func Code(name string) ([]byte, error) {
+	file, err := compiled.Open("spv/" + name + ".spv.gz")
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	r, err := gzip.NewReader(file)
+	if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(r)
+}
 
 // Words returns a generated block's memory, as the device will see it.
 func Words[B Block](block *B) []uint32 {

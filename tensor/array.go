@@ -82,6 +82,9 @@ func (a *Array) Reorder(from, to Order) (*Array, error) {
 	return a.View(l)
 }
 
+// T returns the view with the last two axes exchanged. Below rank 2 it changes nothing.
+func (a *Array) T() *Array { return &Array{a.dtype, a.layout.Transpose(), a.buffer} }
+
 // Bytes returns the elements in row-major order. It shares the buffer if the
 // array is dense, and copies otherwise.
 func (a *Array) Bytes() []byte {

@@ -112,6 +112,28 @@ func (l Layout) IsBroadcast() bool {
 	return false
 }
 
+// Overlaps reports whether elements may share a position, as in a broadcast or in
+// [Layout.Windows] that are closer than their size. Such a view cannot be written.
+func (l Layout) Overlaps() bool {
+	if l.IsDense() {
+		return false
+	}
+	for axis, size := range l.sizes[:l.rank] {
+		stride, reach := abs(l.strides[axis]), 0 // of the axes that step no further than this one
+		for other, otherSize := range l.sizes[:l.rank] {
+			if other != axis && abs(l.strides[other]) <= stride {
+				reach += (otherSize - 1) * abs(l.strides[other])
+			}
+		}
+		if size > 1 && stride <= reach {
+			return true
+		}
+	}
+	return false
+}
+
+func abs(x int) int { return max(x, -x) }
+
 // String gives the shape, strides and offset.
 func (l Layout) String() string {
 	return fmt.Sprintf("%v strides %v offset %d", l.sizes[:l.rank], l.strides[:l.rank], l.offset)

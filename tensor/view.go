@@ -56,6 +56,30 @@ func (l Layout) Broadcast(shape ...int) (Layout, error) {
 	return out.WithOffset(l.offset), nil
 }
 
+// Windows returns the view of the windows of a size that slide along an axis, one every step elements.
+// That axis then counts the whole windows, and a new last axis runs along each.
+func (l Layout) Windows(axis, size, step int) (Layout, error) {
+	axis, err := l.Axis(axis)
+	switch {
+	case err != nil:
+		return Layout{}, err
+	case size < 1 || step < 1:
+		return Layout{}, shapeErrorf("windows of size %d and step %d: both must be positive", size, step)
+	case size > l.sizes[axis]:
+		return Layout{}, shapeErrorf("a window of size %d does not fit axis %d of shape %v", size, axis, l.Shape())
+	}
+	shape := append(l.Shape(), size)
+	shape[axis] = (l.sizes[axis]-size)/step + 1
+	if _, err := shape.Count(); err != nil {
+		return Layout{}, err
+	}
+	l.push(size, l.strides[axis])
+	if l.sizes[axis] = shape[axis]; shape[axis] > 1 {
+		l.strides[axis] *= step
+	}
+	return l, nil
+}
+
 // Reshape returns a view of the same elements, in row-major order, with another
 // shape. One size may be -1, to be inferred. It fails, rather than copy, if no
 // strides can express the result.

@@ -68,7 +68,6 @@ func TestBadCallsNameTheirCause(t *testing.T) {
 		{errorOf(ops.Gather(s, f(2), f(2), 0)), tensor.ErrType, "indices are f32"},
 		{errorOf(ops.Gather(s, f(1, 1, 1, 1, 1, 1), of(tensor.I32), 0)), tensor.ErrShape, "rank 7"},
 		{topK(f(2, 5), 6), tensor.ErrShape, "k is 6, but the rows of [2 5] have 5"},
-		{topK(f(2000), 1025), engine.ErrLimit, "the most is 1024"},
 		{errorOf(ops.Einsum(s, "ij,j$", f(2, 2), f(2, 2))), ops.ErrEquation, `'$' at position 5`},
 		{errorOf(ops.Einsum(s, "ij,jk", f(2, 2), nil)), ops.ErrEquation, "has 2 operands, but 1"},
 		{errorOf(ops.Einsum(s, "ij->k", f(2, 2), nil)), ops.ErrEquation, "'k' in its output"},

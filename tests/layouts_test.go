@@ -92,7 +92,7 @@ func TestSheetsWhoseRowsLag(t *testing.T) {
 			a, b := r.random(dtype, lying, 35, width), r.random(dtype, form{order: []int{1, 0}, guard: 1}, 35, width)
 			r.mulInto(a, b, lying)
 			r.requireRan(k)
-			require.Contains(t, r.ran.Steps[0].Kernel.String(), "ACCESS_A=aligned")
+			require.Contains(t, r.ran.Steps[0].Kernel.String(), " ACCESSES=1 ", "a is aligned")
 
 			want := must(reference.Mul(b.of(), a.of(), 1, reference.Output{DType: dtype}))
 			must(ops.Mul(r.s, b.Tensor, a.Tensor, ops.Into(a.Tensor)))

@@ -20,11 +20,11 @@ func TestDefaultKernelsTranslateToMetal(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "kernel.spv")
 	for name, extended := range map[string]bool{"portable": false, "extended": true} {
 		apple := &launch.Target{
-			Device: name, SlowPrecise: true, Extended: extended, Cores: 12, Subgroup: 32, Threads: 1024, Shared: 32 << 10,
+			Device: name, SlowPrecise: true, Extended: extended, Cores: 12, Subgroup: 32, Threads: 1024, Shared: 32 << 10, Buffers: 15,
 			Limits: knownDevice("minimum-limits").Limits,
 		}
 		for _, k := range samplePipelines(t, apple) {
-			code := spirv.WithFloatModes(k.Module.Freeze(k.Constants), spirv.FloatModes{KeepSpecials: []uint32{16, 32}})
+			code := spirv.WithFloatModes(spirv.Rolled(must(k.Code(true))), spirv.FloatModes{KeepSpecials: []uint32{16, 32}})
 			require.NoError(t, os.WriteFile(path, api.Bytes(code), 0o600))
 			metal, err := exec.Command("spirv-cross", "--msl", "--msl-version", "20400", path).CombinedOutput()
 			require.NoError(t, err, "%v: %s", k, metal)

@@ -7,20 +7,44 @@ import "github.com/vktensor/vktensor/internal/table"
 // The values of ID.
 const (
 	Copy           ID = 0  // a
-	Mul            ID = 1  // scaledProduct(a, b)
+	Mul            ID = 1  // a * b
 	Add            ID = 2  // a + b
 	Sub            ID = 3  // a - b
 	Div            ID = 4  // quotient(a, b)
 	Min            ID = 5  // isNaN(a) ? a : isNaN(b) ? b : min(a, b)
 	Max            ID = 6  // isNaN(a) ? a : isNaN(b) ? b : max(a, b)
-	HighPart       ID = 7  // isFinite(a) ? highPart(a) : a
-	FiniteHighPart ID = 8  // isFinite(a) ? highPart(a) : 0
-	LowPart        ID = 9  // isFinite(a) ? a - highPart(a) : 0
-	Relu           ID = 10 // max(a, 0)
-	Sigmoid        ID = 11 // sigmoid(a)
-	Tanh           ID = 12 // hyperbolicTangent(a)
-	Silu           ID = 13 // max(a, -104.0) * sigmoid(a)
-	Gelu           ID = 14 // max(a, -16.0) * normalBelow(a)
+	Pow            ID = 7  // power(a, b)
+	Neg            ID = 8  // withSign(a, ~asBits(a))
+	Abs            ID = 9  // abs(a)
+	Sign           ID = 10 // isNaN(a) ? a : sign(a)
+	Floor          ID = 11 // floor(a)
+	Ceil           ID = 12 // ceil(a)
+	Round          ID = 13 // roundEven(a)
+	Sqrt           ID = 14 // squareRoot(a)
+	Rsqrt          ID = 15 // inverseRoot(a)
+	Exp            ID = 16 // exponential(a)
+	Log            ID = 17 // logarithm(a)
+	Sin            ID = 18 // sine(a, 0)
+	Cos            ID = 19 // sine(a, 1)
+	Erf            ID = 20 // errorFunction(a)
+	Less           ID = 21 // a < b
+	LessEqual      ID = 22 // a <= b
+	Greater        ID = 23 // a > b
+	GreaterEqual   ID = 24 // a >= b
+	Equal          ID = 25 // a == b && !isNaN(a)
+	NotEqual       ID = 26 // a != b || isNaN(a)
+	LogicalAnd     ID = 27 // a != 0 && b != 0
+	LogicalOr      ID = 28 // a != 0 || b != 0
+	LogicalNot     ID = 29 // a == 0
+	Where          ID = 30 // extend(a != 0 ? b : c)
+	HighPart       ID = 31 // isFinite(a) ? highPart(a) : a
+	FiniteHighPart ID = 32 // isFinite(a) ? highPart(a) : 0
+	LowPart        ID = 33 // isFinite(a) ? a - highPart(a) : 0
+	Relu           ID = 34 // max(a, 0)
+	Sigmoid        ID = 35 // sigmoid(a)
+	Tanh           ID = 36 // hyperbolicTangent(a)
+	Silu           ID = 37 // max(a, -104.0) * sigmoid(a)
+	Gelu           ID = 38 // max(a, -16.0) * normalBelow(a)
 )
 
 var rows = [...]*table.Function{
@@ -31,12 +55,36 @@ var rows = [...]*table.Function{
 	Div:            &table.Functions[4],
 	Min:            &table.Functions[5],
 	Max:            &table.Functions[6],
-	HighPart:       &table.Functions[7],
-	FiniteHighPart: &table.Functions[8],
-	LowPart:        &table.Functions[9],
-	Relu:           &table.Functions[10],
-	Sigmoid:        &table.Functions[11],
-	Tanh:           &table.Functions[12],
-	Silu:           &table.Functions[13],
-	Gelu:           &table.Functions[14],
+	Pow:            &table.Functions[7],
+	Neg:            &table.Functions[8],
+	Abs:            &table.Functions[9],
+	Sign:           &table.Functions[10],
+	Floor:          &table.Functions[11],
+	Ceil:           &table.Functions[12],
+	Round:          &table.Functions[13],
+	Sqrt:           &table.Functions[14],
+	Rsqrt:          &table.Functions[15],
+	Exp:            &table.Functions[16],
+	Log:            &table.Functions[17],
+	Sin:            &table.Functions[18],
+	Cos:            &table.Functions[19],
+	Erf:            &table.Functions[20],
+	Less:           &table.Functions[21],
+	LessEqual:      &table.Functions[22],
+	Greater:        &table.Functions[23],
+	GreaterEqual:   &table.Functions[24],
+	Equal:          &table.Functions[25],
+	NotEqual:       &table.Functions[26],
+	LogicalAnd:     &table.Functions[27],
+	LogicalOr:      &table.Functions[28],
+	LogicalNot:     &table.Functions[29],
+	Where:          &table.Functions[30],
+	HighPart:       &table.Functions[31],
+	FiniteHighPart: &table.Functions[32],
+	LowPart:        &table.Functions[33],
+	Relu:           &table.Functions[34],
+	Sigmoid:        &table.Functions[35],
+	Tanh:           &table.Functions[36],
+	Silu:           &table.Functions[37],
+	Gelu:           &table.Functions[38],
 }

@@ -17,7 +17,8 @@ import (
 type Shader struct {
 	Name      string
 	Module    *spirv.Module
-	Unchecked bool              // it runs without the driver's bounds checks
+	Unchecked bool // it runs without the driver's bounds checks
+	isBuiltIn bool
 	ids       map[string]uint32 // of its constants, by name
 	kernels   sync.Map          // by the bytes of their constants
 }
@@ -31,6 +32,9 @@ type Kernel struct {
 	FixedSubgroups bool // counts on full subgroups of Target.Subgroup threads
 	IsUsers        bool // it came from Engine.NewKernel
 	description    string
+	inputs         int // of a shader of inputs.glsl
+	formula        []spirv.Call
+	formulas       *sync.Map // the kernels made from it by WithFormula, by the text of their calls
 }
 
 // NewShader parses SPIR-V.
@@ -46,7 +50,7 @@ func NewShader(name string, code []byte) (*Shader, error) {
 	return s, nil
 }
 
-// BuiltInBuffers is the most storage buffers that a built-in shader binds. Vulkan guarantees only 4.
+// BuiltInBuffers is the most storage buffers that a built-in shader binds, but for a formula, which takes as many as there are. Vulkan guarantees only 4.
 const BuiltInBuffers = 6
 
 var builtIn sync.Map // shaders, by the names of their builds
@@ -70,7 +74,7 @@ func builtInShader(build string) (*Shader, error) {
 			return nil, err
 		}
 		source, _, _ := strings.Cut(build, ".")
-		parsed.Unchecked = slices.Contains(unchecked, source)
+		parsed.Unchecked, parsed.isBuiltIn = slices.Contains(unchecked, source), true
 		s, _ = builtIn.LoadOrStore(build, parsed)
 	}
 	return s.(*Shader), nil
@@ -113,7 +117,7 @@ func (s *Shader) Specialize(c shaders.Constants, further ...shaders.Value) (*Ker
 		pairs[i] = [2]uint32{id, uint32(v.Number)}
 	}
 	return s.kernel(pairs, func(k *Kernel) {
-		k.FixedSubgroups = shaders.FixesSubgroups(c)
+		k.FixedSubgroups, k.inputs = shaders.FixesSubgroups(c), shaders.InputsOf(c)
 		for _, v := range values {
 			k.description += " " + v.String()
 		}
@@ -140,7 +144,7 @@ func (s *Shader) kernel(pairs [][2]uint32, describe func(*Kernel)) *Kernel {
 	}
 	k, ok := s.kernels.Load(string(key))
 	if !ok {
-		made := &Kernel{Shader: s, Constants: pairs, description: s.Name}
+		made := &Kernel{Shader: s, Constants: pairs, description: s.Name, formulas: new(sync.Map)}
 		made.Size, made.SharedBytes = s.Module.Needs(pairs)
 		describe(made)
 		k, _ = s.kernels.LoadOrStore(string(key), made)

@@ -13,10 +13,12 @@ func TestBuiltInBuffersIsTheMostThatAShaderBinds(t *testing.T) {
 	require.NoError(t, err)
 	most := 0
 	for _, build := range builds {
-		shader, err := builtInShader(strings.TrimSuffix(build.Name(), ".spv"))
+		shader, err := builtInShader(strings.TrimSuffix(build.Name(), ".spv.gz"))
 		require.NoError(t, err)
-		buffers, _ := shader.Buffers()
-		most = max(most, buffers)
+		if _, isPruned := shader.ids["INPUTS"]; !isPruned {
+			buffers, _ := shader.Buffers()
+			most = max(most, buffers)
+		}
 	}
 	require.Equal(t, BuiltInBuffers, most)
 }

@@ -3,7 +3,7 @@ package launch
 import "slices"
 
 // Scalars are the numbers of one call, as 32-bit words. Plans do not depend on them.
-type Scalars [24]uint32
+type Scalars [40]uint32
 
 // Patch puts one of the scalars in a word of a step's parameters.
 type Patch struct {

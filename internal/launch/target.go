@@ -22,6 +22,7 @@ type Target struct {
 	Subgroup    int
 	Threads     int // in a workgroup
 	Shared      int // bytes
+	Buffers     int // that one dispatch may bind
 	// Fragments has an entry for each type that runs on cooperative matrices.
 	Fragments map[tensor.DType]Fragment
 	Limits    Limits

@@ -25,9 +25,9 @@ func largeGPU() *launch.Target {
 // matrices returns dense A [batchA, m, k] by dense B [batchB, k, n].
 func matrices(dtype tensor.DType, batchA, batchB, m, n, k int) space.Space {
 	s := space.Over(max(batchA, batchB), m, n, k)
-	s.Operands = [6]space.Operand{{Slot: 0, DType: tensor.F32}, {Slot: 1, DType: dtype}, {Slot: 2, DType: dtype}}
-	s.Axes[0].Strides = [6]int{m * n, m * k * min(batchA-1, 1), k * n * min(batchB-1, 1)}
-	s.Axes[1].Strides, s.Axes[2].Strides, s.Axes[3].Strides = [6]int{n, k, 0}, [6]int{1, 0, 1}, [6]int{0, 1, n}
+	s.Operands = [space.MaxOperands]space.Operand{{Slot: 0, DType: tensor.F32}, {Slot: 1, DType: dtype}, {Slot: 2, DType: dtype}}
+	s.Axes[0].Strides = [space.MaxOperands]int{m * n, m * k * min(batchA-1, 1), k * n * min(batchB-1, 1)}
+	s.Axes[1].Strides, s.Axes[2].Strides, s.Axes[3].Strides = [space.MaxOperands]int{n, k, 0}, [space.MaxOperands]int{1, 0, 1}, [space.MaxOperands]int{0, 1, n}
 	s.Axes[3].Inner = true
 	return s
 }

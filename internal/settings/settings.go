@@ -44,6 +44,8 @@ type Stream struct {
 	Observe func(*launch.Plan)
 	// PlanOnly makes tensors without memory, and shows each plan to Observe in place of running it.
 	PlanOnly bool
+	// Dry makes tensors without memory too, and checks each call without planning it. Any stream's tensors will do.
+	Dry bool
 }
 
 // EngineOption changes an Engine.

@@ -6,7 +6,7 @@ import (
 )
 
 // MaxOperands is the most in one Space.
-const MaxOperands = 6
+const MaxOperands = 10
 
 // The operands that every problem numbers alike.
 const (

@@ -35,12 +35,12 @@ func Table(axes []Axis, operands int, push, spill []uint32) bool {
 
 // WideTable writes the form of that table which has the same number of words for every axis.
 func WideTable(axes []Axis, table []uint32) {
-	const rowWords = MaxOperands + 2
+	const operands, rowWords = 6, 8
 	for i, a := range axes {
 		row := table[(len(axes)-1-i)*rowWords:]
-		for operand, stride := range a.Strides {
+		for operand, stride := range a.Strides[:operands] {
 			row[operand] = uint32(stride)
 		}
-		row[MaxOperands], row[MaxOperands+1] = uint32(a.Size), Reciprocal(a.Size)
+		row[operands], row[operands+1] = uint32(a.Size), Reciprocal(a.Size)
 	}
 }

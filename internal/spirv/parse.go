@@ -16,6 +16,7 @@ const magic, headerWords = 0x07230203, 5
 const (
 	opName, opMemberName                                  = 5, 6
 	opEntryPoint, opExecutionMode, opCapability           = 15, 16, 17
+	opTypeVoid                                            = 19
 	opTypeBool, opTypeInt, opTypeFloat, opTypeVector      = 20, 21, 22, 23
 	opTypeMatrix, opTypeArray, opTypeRuntimeArray         = 24, 28, 29
 	opTypeStruct, opTypePointer                           = 30, 32
@@ -124,7 +125,7 @@ func (m *Module) scan() error {
 		}
 		in := instruction{m.Code[at] & 0xffff, m.Code[at+1 : at+words]}
 		at, last = at+words, in.op
-		const glCompute, localSize, localSizeID, opFunctionCall = 5, 17, 38, 57
+		const glCompute, localSize, localSizeID = 5, 17, 38
 		switch in.op {
 		case opEntryPoint:
 			if in.arg(0) == glCompute && in.text(2) == "main" {

@@ -49,7 +49,7 @@ func TestEmbeddedShadersStaySmall(t *testing.T) {
 		require.NoError(t, err)
 		total += info.Size()
 	}
-	require.True(t, total > 0 && total < 4_000_000, total)
+	require.True(t, total > 0 && total < 2_000_000, total)
 }
 
 func FuzzParse(f *testing.F) {

@@ -3,7 +3,7 @@ package table
 import "math"
 
 // Operator is a way to reduce elements. They become states, which combine in any grouping.
-// Its GLSL may call what reduce.glsl includes.
+// Its GLSL may call what states.glsl includes.
 type Operator struct {
 	Name, Doc string
 	// Identity is the state of no elements, and has as many words as every state: at most four.
@@ -56,4 +56,54 @@ var Operators = []Operator{
 		Combine:  "beats(t.xy, s.xy) ? t : s",
 		Outputs:  []string{"toValue(s.xy)", "indexOf(s.xy)"},
 	},
+	{
+		Name: "first-largest", Doc: "the position of the first NaN, or else of the first largest element",
+		Identity: []uint32{0, math.MaxUint32},
+		Lift:     "uvec4(keyWithNaNFirst(x, false), 0, 0, 0)",
+		Place:    "uvec4(s.x, s.y + position, 0, 0)",
+		Combine:  "beats(t.xy, s.xy) ? t : s",
+		Outputs:  []string{"s.y"},
+	},
+	{
+		Name: "first-smallest", Doc: "likewise, of the smallest",
+		Identity: []uint32{0, math.MaxUint32},
+		Lift:     "uvec4(keyWithNaNFirst(x, true), 0, 0, 0)",
+		Place:    "uvec4(s.x, s.y + position, 0, 0)",
+		Combine:  "beats(t.xy, s.xy) ? t : s",
+		Outputs:  []string{"s.y"},
+	},
+	onOneWord("real-product", "in f32", math.Float32bits(1), "asBits(asFloat(s.x) * asFloat(t.x))"),
+	onOneWord("wrapping-product", "modulo 2³²", 1, "s.x * t.x"),
+	onOneWord("real-max", "which keeps NaN", minusInfinity, "asFloat(s.x) >= asFloat(t.x) || isNaN(asFloat(s.x)) ? s.x : t.x"),
+	onOneWord("real-min", "which keeps NaN", infinity, "asFloat(s.x) <= asFloat(t.x) || isNaN(asFloat(s.x)) ? s.x : t.x"),
+	onOneWord("integer-max", "in i32", -math.MinInt32, "max(int(s.x), int(t.x))"),
+	onOneWord("integer-min", "in i32", math.MaxInt32, "min(int(s.x), int(t.x))"),
+	{
+		Name: "variance", Doc: "the mean square distance from the mean",
+		Identity: []uint32{0, 0, 0, 0},
+		Lift:     "momentsOf(x)",
+		Combine:  "joinMoments(s, t)",
+		Outputs:  []string{"epilogue(asBits(quotient(asFloat(s.w), asFloat(s.x))))"},
+	},
+	{
+		Name: "log-sum-exp", Doc: "log Σ exp(x), from the largest x and the sum relative to that",
+		Identity: []uint32{minusInfinity, 0},
+		Lift:     "uvec4(x, asBits(1.0), 0, 0)",
+		Combine:  "uvec4(joinExponentials(s.xy, t.xy), 0, 0)",
+		Outputs:  []string{"epilogue(asBits(asFloat(s.x) + logarithm(asFloat(s.y))))"},
+	},
+}
+
+// The bits of an f32.
+const infinity, minusInfinity = 0x7f800000, 0xff800000
+
+// onOneWord returns an operator whose state is an element.
+func onOneWord(name, doc string, identity uint32, combine string) Operator {
+	return Operator{
+		Name: name, Doc: doc,
+		Identity: []uint32{identity},
+		Lift:     "uvec4(x, 0, 0, 0)",
+		Combine:  "uvec4(" + combine + ", 0, 0, 0)",
+		Outputs:  []string{"epilogue(s.x)"},
+	}
 }

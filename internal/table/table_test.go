@@ -11,8 +11,9 @@ import (
 func TestRowsAreConsistent(t *testing.T) {
 	readsB := regexp.MustCompile(`\bb\b`)
 	for _, f := range Functions {
-		require.Equal(t, f.Arity == 2, readsB.MatchString(f.Real), f.Name)
-		require.Equal(t, f.Arity == 2 && f.HasIntegerForm(), readsB.MatchString(f.Integer), f.Name)
+		require.Equal(t, f.Arity >= 2 && f.HasRealForm(), readsB.MatchString(f.Real), f.Name)
+		require.Equal(t, f.Conditions == 0, f.HasRealForm(), f.Name)
+		require.Equal(t, f.Arity >= 2 && f.HasIntegerForm(), readsB.MatchString(f.Integer), f.Name)
 		require.False(t, f.Activation && f.Arity != 1, f.Name)
 		require.False(t, f.Scaled && f.Scaling != Product, "%s: only a product passes its scale to a quantised output", f.Name)
 	}

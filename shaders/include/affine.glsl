@@ -1,4 +1,5 @@
 // From a sum to an element of the output: finish(alpha * rowScale * columnScale * sum + beta * c).
+// With BIASED, columnScale is no factor, but one more term.
 // The push block p must have alpha and beta, which are i32 if EXACT and otherwise f32.
 const int C = 3, ROW_SCALE = 4, COLUMN_SCALE = 5;
 
@@ -7,6 +8,7 @@ layout(constant_id = 13) const int TYPE_ROW_SCALE = ABSENT;
 layout(constant_id = 14) const int TYPE_COLUMN_SCALE = ABSENT;
 layout(constant_id = 15) const bool INTEGER = false; // sums are i32, modulo 2^32
 layout(constant_id = 16) const bool EXACT = false;   // and so is the epilogue
+layout(constant_id = 52) const bool BIASED = false;
 
 #define NAME c
 #define BINDING 3
@@ -24,10 +26,12 @@ layout(constant_id = 16) const bool EXACT = false;   // and so is the epilogue
 
 uint affine(uint sum, int cAt, int rowScaleAt, int columnScaleAt) {
     uint c = TYPE_C == ABSENT ? 0 : cOne(cAt);
-    if (EXACT) return finishInteger(extend(int(sum * p.alpha + c * p.beta)));
+    uint bias = BIASED ? columnScaleOne(columnScaleAt) : 0;
+    if (EXACT) return finishInteger(extend(int(sum * p.alpha + c * p.beta + bias)));
     float x = (INTEGER ? float(int(sum)) : asFloat(sum)) * asFloat(p.alpha);
     if (TYPE_ROW_SCALE != ABSENT) x *= asFloat(rowScaleOne(rowScaleAt));
-    if (TYPE_COLUMN_SCALE != ABSENT) x *= asFloat(columnScaleOne(columnScaleAt));
+    if (TYPE_COLUMN_SCALE != ABSENT && !BIASED) x *= asFloat(columnScaleOne(columnScaleAt));
     if (TYPE_C != ABSENT) x += asFloat(p.beta) * toReal(TYPE_C, c);
+    if (BIASED) x += toReal(TYPE_COLUMN_SCALE, bias);
     return finishReal(x);
 }

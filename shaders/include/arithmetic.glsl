@@ -1,7 +1,7 @@
 // The operands, parameters and arithmetic of the elementwise kernels.
 #include "common.glsl"
 
-const int OUT = 0, A = 1, B = 2;
+const int A = 1, B = 2;
 
 layout(push_constant) uniform ElementwisePush {
     uint items;
@@ -12,42 +12,56 @@ layout(push_constant) uniform ElementwisePush {
     uint axes[24];
 } p;
 
-layout(constant_id = 10) const int TYPE_A = F32;
-layout(constant_id = 11) const int TYPE_B = F32;
+layout(constant_id = 11) const bool FUSED = false; // a formula takes the place of the operation and its finish
 layout(constant_id = 12) const int OPERATION = FUNCTION_COPY;
 layout(constant_id = 13) const bool EXACT = false; // integer arithmetic at full width
 layout(constant_id = 14) const int DIVISION = UNSCALED;
 layout(constant_id = 15) const bool DEQUANTIZE = false;
 layout(constant_id = 16) const int ACCESS_OUT = STRIDED;
-layout(constant_id = 17) const int ACCESS_A = STRIDED;
-layout(constant_id = 18) const int ACCESS_B = STRIDED;
 layout(constant_id = 19) const bool SLOW_PRECISE = false; // a precise product is a call, and loses the sign of zero
 
 #include "output.glsl"
-#define NAME a
-#define BINDING 1
-#define TYPE TYPE_A
-#include "input.glsl"
-#define NAME b
-#define BINDING 2
-#define TYPE TYPE_B
-#include "input.glsl"
+#include "inputs.glsl"
 #include "axes.glsl"
 #include "finish.glsl"
-#include "functions.glsl"
+
+const int TYPE_A = TYPE_OF(A), TYPE_B = TYPE_OF(B);
+const bool WIDE = (FUSED ? 0 : LARGER(input1Size, input2Size)) == 4;
+
+#include "formula.glsl"
+#include "scale.glsl"
 #include "operations_gen.glsl"
+
+// findStarts returns each operand's first position.
+void findStarts(out int at[MAX_OPERANDS]) {
+    at[OUT] = p.outAt;
+#define START(X) at[X] = X == A ? p.aAt : X == B ? p.bAt : spill.inputsAt[(X - 1) / 4][(X - 1) % 4]
+    EACH_INPUT(START)
+}
 
 float realOperand(int type, uint value, int zero, float scale) {
     if (type == ABSENT) return asFloat(p.scalar);
     return DEQUANTIZE && !IS_FLOAT(type) ? float(int(value) - zero) * scale : toReal(type, value);
 }
 
-uint apply(uint a, uint b) {
-    if (EXACT) return finishInteger(applyInteger(int(TYPE_A == ABSENT ? p.scalar : a), int(TYPE_B == ABSENT ? p.scalar : b)));
-    return finishReal(applyReal(realOperand(TYPE_A, a, spill.zeroA, spill.scaleA), realOperand(TYPE_B, b, spill.zeroB, spill.scaleB)));
+uint operateOnIntegers() {
+    ivec2 y = applyInteger(int(TYPE_A == ABSENT ? p.scalar : elements[0]), int(TYPE_B == ABSENT ? p.scalar : elements[1]));
+    if (DIVISION != UNSCALED) y = scaleExactly(y);
+    return finishInteger(y);
 }
 
-// applyRun leaves its result in a.
-void applyRun(inout uvec4 a[QUADS], uvec4 b[QUADS]) {
-    UNROLLED(e, RUN) a[e / 4][e % 4] = apply(a[e / 4][e % 4], b[e / 4][e % 4]);
+uint operateOnReals() {
+    float a = realOperand(TYPE_A, elements[0], spill.zeroA, spill.scaleA), b = realOperand(TYPE_B, elements[1], spill.zeroB, spill.scaleB);
+    return finishReal(OPERATION == FUNCTION_MUL ? scaledProduct(a, b) : applyReal(a, b));
+}
+
+// apply returns the result for the inputs' elements.
+uint apply() { return FUSED ? formula() : EXACT ? operateOnIntegers() : operateOnReals(); }
+
+void applyRun(uvec4 runs[INPUTS][QUADS], out uvec4 results[QUADS]) {
+    UNROLLED(e, RUN) {
+#define TAKE(X) elements[X - 1] = runs[X - 1][e / 4][e % 4]
+        EACH_INPUT(TAKE)
+        results[e / 4][e % 4] = apply();
+    }
 }

@@ -3,7 +3,9 @@
 // The axis table lists axes innermost first: a stride for each operand, the size,
 // and the size's reciprocal. It starts in p.axes and goes on in spill.axes.
 layout(constant_id = 3) const int OPERANDS = 3;
-const int MAX_OPERANDS = 6;
+#ifndef MAX_OPERANDS
+#define MAX_OPERANDS 6
+#endif
 
 // Kernels that locate once for a whole workgroup take the rank at run time, to share pipelines.
 #ifndef RANK
@@ -48,7 +50,7 @@ int peelBefore(int end, int axis, inout uint index) {
 int peel(int axis, inout uint index) { return peelBefore(RANK, axis, index); }
 
 void advance(int axis, int steps, inout int at[MAX_OPERANDS]) {
-    UNROLLED(operand, MAX_OPERANDS) at[operand] += steps * axisStride(axis, operand);
+    UNROLLED(operand, OPERANDS) at[operand] += steps * axisStride(axis, operand);
 }
 
 // locate adds the offsets of an index over the axes from first outward.

@@ -43,7 +43,9 @@ layout(binding = 15, std140) uniform Spill {
     int rowScaleAt, rowScaleM, rowScaleN, columnScaleAt, columnScaleM, columnScaleN;
     int rowsEnd, columnsEnd; // tile_lines.glsl
     uint periodRuns, periodReciprocal, batches, batchesReciprocal, innerItems; // elementwise_flat.comp
-    int steps, aStep, bStep;
+    int steps, pad0, pad1;
+    ivec4 inputsAt[2], inputSteps[2]; // of those that the push constants have no room for; elementwise_flat.comp
+    uvec4 literals[4];                // formula.glsl
     uvec4 axes[30];
 } spill;
 
@@ -53,6 +55,7 @@ uint groupIndex() { return gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupI
 #define asFloat uintBitsToFloat
 #define asBits floatBitsToUint
 
+const uint SIGN = 0x80000000u;
 const uint INFINITY = 0x7f800000u, MINUS_INFINITY = 0xff800000u, NOT_A_NUMBER = 0x7fc00000u, LEAST_NORMAL = 0x00800000u;
 
 // Drivers may fold isnan and isinf away; they leave tests of the bits alone.

@@ -12,20 +12,44 @@ const int U8 = 7; // uint8
 
 // Function is an elementwise function.
 const int FUNCTION_COPY = 0; // a
-const int FUNCTION_MUL = 1; // scaledProduct(a, b)
+const int FUNCTION_MUL = 1; // a * b
 const int FUNCTION_ADD = 2; // a + b
 const int FUNCTION_SUB = 3; // a - b
 const int FUNCTION_DIV = 4; // quotient(a, b)
 const int FUNCTION_MIN = 5; // isNaN(a) ? a : isNaN(b) ? b : min(a, b)
 const int FUNCTION_MAX = 6; // isNaN(a) ? a : isNaN(b) ? b : max(a, b)
-const int FUNCTION_HIGH_PART = 7; // isFinite(a) ? highPart(a) : a
-const int FUNCTION_FINITE_HIGH_PART = 8; // isFinite(a) ? highPart(a) : 0
-const int FUNCTION_LOW_PART = 9; // isFinite(a) ? a - highPart(a) : 0
-const int FUNCTION_RELU = 10; // max(a, 0)
-const int FUNCTION_SIGMOID = 11; // sigmoid(a)
-const int FUNCTION_TANH = 12; // hyperbolicTangent(a)
-const int FUNCTION_SILU = 13; // max(a, -104.0) * sigmoid(a)
-const int FUNCTION_GELU = 14; // max(a, -16.0) * normalBelow(a)
+const int FUNCTION_POW = 7; // power(a, b)
+const int FUNCTION_NEG = 8; // withSign(a, ~asBits(a))
+const int FUNCTION_ABS = 9; // abs(a)
+const int FUNCTION_SIGN = 10; // isNaN(a) ? a : sign(a)
+const int FUNCTION_FLOOR = 11; // floor(a)
+const int FUNCTION_CEIL = 12; // ceil(a)
+const int FUNCTION_ROUND = 13; // roundEven(a)
+const int FUNCTION_SQRT = 14; // squareRoot(a)
+const int FUNCTION_RSQRT = 15; // inverseRoot(a)
+const int FUNCTION_EXP = 16; // exponential(a)
+const int FUNCTION_LOG = 17; // logarithm(a)
+const int FUNCTION_SIN = 18; // sine(a, 0)
+const int FUNCTION_COS = 19; // sine(a, 1)
+const int FUNCTION_ERF = 20; // errorFunction(a)
+const int FUNCTION_LESS = 21; // a < b
+const int FUNCTION_LESS_EQUAL = 22; // a <= b
+const int FUNCTION_GREATER = 23; // a > b
+const int FUNCTION_GREATER_EQUAL = 24; // a >= b
+const int FUNCTION_EQUAL = 25; // a == b && !isNaN(a)
+const int FUNCTION_NOT_EQUAL = 26; // a != b || isNaN(a)
+const int FUNCTION_LOGICAL_AND = 27; // a != 0 && b != 0
+const int FUNCTION_LOGICAL_OR = 28; // a != 0 || b != 0
+const int FUNCTION_LOGICAL_NOT = 29; // a == 0
+const int FUNCTION_WHERE = 30; // extend(a != 0 ? b : c)
+const int FUNCTION_HIGH_PART = 31; // isFinite(a) ? highPart(a) : a
+const int FUNCTION_FINITE_HIGH_PART = 32; // isFinite(a) ? highPart(a) : 0
+const int FUNCTION_LOW_PART = 33; // isFinite(a) ? a - highPart(a) : 0
+const int FUNCTION_RELU = 34; // max(a, 0)
+const int FUNCTION_SIGMOID = 35; // sigmoid(a)
+const int FUNCTION_TANH = 36; // hyperbolicTangent(a)
+const int FUNCTION_SILU = 37; // max(a, -104.0) * sigmoid(a)
+const int FUNCTION_GELU = 38; // max(a, -16.0) * normalBelow(a)
 
 // Operator is a way to reduce elements.
 const int REAL_SUM = 0; // in f32
@@ -33,6 +57,16 @@ const int WRAPPING_SUM = 1; // in i32, where it fits or is meant to wrap
 const int WIDE_SUM = 2; // of integers in 128 bits, which becomes a real value
 const int LONG_SUM = 3; // a wide sum that is sure to fit in 64 bits; its states are valid as wide ones
 const int BEST = 4; // the largest element and its position, in TopK's order
+const int FIRST_LARGEST = 5; // the position of the first NaN, or else of the first largest element
+const int FIRST_SMALLEST = 6; // likewise, of the smallest
+const int REAL_PRODUCT = 7; // in f32
+const int WRAPPING_PRODUCT = 8; // modulo 2³²
+const int REAL_MAX = 9; // which keeps NaN
+const int REAL_MIN = 10; // which keeps NaN
+const int INTEGER_MAX = 11; // in i32
+const int INTEGER_MIN = 12; // in i32
+const int VARIANCE = 13; // the mean square distance from the mean
+const int LOG_SUM_EXP = 14; // log Σ exp(x), from the largest x and the sum relative to that
 
 // Access is how a run of consecutive coordinates lies in memory.
 const int STRIDED = 0; // any stride

@@ -1,35 +1,15 @@
-// What the rows of table.Functions call. Integer results have 64 bits, as in finish.glsl.
-
-// Operands of 16 bits or fewer have sums and products that fit in one word.
-const bool WIDE = LARGER(BYTES(TYPE_A), BYTES(TYPE_B)) == 4;
+// What the rows of table.Functions call. Integer results have 64 bits, as in finish.glsl, of which only
+// the low word is right unless the includer's WIDE is true or the operands have at most 16 bits.
+#include "elementary.glsl"
+#include "power.glsl"
+#include "sine.glsl"
 
 ivec2 negate(ivec2 x) { return ivec2(-x.x, ~x.y + int(x.x == 0)); }
-
-ivec2 scaleExactly(ivec2 x) {
-    bool negative = x.y < 0;
-    uvec2 size = WIDE ? uvec2(negative ? negate(x) : x) : uvec2(abs(x.x), 0), quotient;
-    uint divisor = DIVISION == BY_255 ? 255 : 1u << p.scale;
-    if (DIVISION == BY_POWER_OF_TWO) {
-        quotient = uvec2(size.x >> p.scale | size.y << 1 << (31 - p.scale), size.y >> p.scale);
-    } else if (WIDE) { // long division, in digits of 16 bits
-        uint middle = size.y % 255 << 16 | size.x >> 16, bottom = middle % 255 << 16 | size.x & 0xffffu;
-        quotient = uvec2(middle / 255 << 16 | bottom / 255, size.y / 255);
-    } else {
-        quotient = uvec2(size.x / 255, 0);
-    }
-    uint twice = 2 * (size.x - quotient.x * divisor), carry;
-    bool tieGoesUp = ROUNDING == HALF_UP ? !negative : (quotient.x & 1) == 1;
-    bool up = ROUNDING != TOWARD_ZERO && (twice > divisor || twice == divisor && tieGoesUp);
-    quotient.x = uaddCarry(quotient.x, uint(up), carry);
-    if (!WIDE) return extend(negative ? -int(quotient.x) : int(quotient.x));
-    quotient.y += carry;
-    return negative ? negate(ivec2(quotient)) : ivec2(quotient);
-}
 
 ivec2 exactProduct(int a, int b) {
     ivec2 product = extend(a * b);
     if (WIDE) imulExtended(a, b, product.y, product.x);
-    return DIVISION == UNSCALED ? product : scaleExactly(product);
+    return product;
 }
 
 ivec2 exactSum(int a, int b) {
@@ -46,21 +26,25 @@ ivec2 truncatedQuotient(int a, int b) {
     return (a ^ b) < 0 ? negate(ivec2(size, 0)) : ivec2(size, 0);
 }
 
-float scaledProduct(float a, float b) {
-    if (SLOW_PRECISE && asFloat(p.scale) == 1) return a * b; // there is no order to keep
-    precise float product = a * b * asFloat(p.scale);
-    return product;
-}
-
-// Vulkan defines a / b only for b from 2^-126 to 2^126, so zero and larger divisors are handled here.
-float quotient(float a, float b) {
-    if (b == 0) return asFloat(a == 0 || isNaN(a) ? NOT_A_NUMBER : (asBits(a) ^ asBits(b)) & 0x80000000u | INFINITY);
-    precise vec2 pair = vec2(a, b) * (abs(b) > 8.5e37 ? 0.25 : 1.0);
-    return pair.x / pair.y;
+// A negative power is the truncated quotient. The loop is that of table.Function's IntegerLoops.
+int wrappingPower(int base, int exponent) {
+    int result = exponent >= 0 || abs(base) == 1 ? 1 : 0;
+    [[dont_unroll]] for (uint bits = exponent < 0 ? exponent & 1 : exponent; bits != 0; bits >>= 1) {
+        result *= (bits & 1) != 0 ? base : 1;
+        base *= base;
+    }
+    return result;
 }
 
 // highPart returns the bf16 nearest to a finite value, short of infinity.
 float highPart(float a) {
     float nearest = asFloat(toBF16(asBits(a)) << 16);
     return isFinite(nearest) ? nearest : asFloat(asBits(a) & 0xffff0000u);
+}
+
+float errorFunction(float x) {
+    float z = x * x;
+    float near = x * (1.12837917 + z * (-0.376126269 + z * (0.112835975 + z * (-0.0268543288 + z * (0.00518931195 + z * (-0.000801885511 + z * 7.88249755e-5))))));
+    float far = withSign(1 - 2 * normalBelow(-1.41421356 * abs(x)), asBits(x));
+    return isNaN(x) ? x : z < 1 ? near : far;
 }

@@ -4,6 +4,8 @@
 // host binds whole blocks of 64 bytes, so an aligned load may pass the last element.
 #define IN(suffix) JOIN(NAME, suffix)
 
+const int IN(Size) = BYTES(TYPE);
+
 layout(binding = BINDING) readonly buffer IN(Buffer1) { uint IN(Words)[]; };
 layout(binding = BINDING) readonly buffer IN(Buffer2) { uvec2 IN(Pairs)[]; };
 layout(binding = BINDING) readonly buffer IN(Buffer4) { uvec4 IN(Chunks)[]; };
@@ -14,8 +16,8 @@ layout(binding = BINDING) readonly buffer IN(Buffer8) { uint8_t IN(Bytes)[]; };
 
 // An element as stored.
 uint IN(Bits)(int at) {
-    if (BYTES(TYPE) == 4) return IN(Words)[uint(at)];
-    if (BYTES(TYPE) == 2) return uint(IN(Shorts)[uint(at)]);
+    if (IN(Size) == 4) return IN(Words)[uint(at)];
+    if (IN(Size) == 2) return uint(IN(Shorts)[uint(at)]);
     return uint(IN(Bytes)[uint(at)]);
 }
 
@@ -25,15 +27,15 @@ uint IN(One)(int at) {
 }
 #else
 uint IN(One)(int at) {
-    const uint perWord = 4 / BYTES(TYPE);
+    const uint perWord = 4 / IN(Size);
     return widen(TYPE, IN(Words)[uint(at) / perWord], int(uint(at) % perWord));
 }
 #endif
 
 // Four elements from a multiple of 4.
 uvec4 IN(Quad)(int at) {
-    if (BYTES(TYPE) == 4) return IN(Chunks)[uint(at) / 4];
-    return widenQuad(TYPE, BYTES(TYPE) == 2 ? IN(Pairs)[uint(at) / 4] : uvec2(IN(Words)[uint(at) / 4], 0));
+    if (IN(Size) == 4) return IN(Chunks)[uint(at) / 4];
+    return widenQuad(TYPE, IN(Size) == 2 ? IN(Pairs)[uint(at) / 4] : uvec2(IN(Words)[uint(at) / 4], 0));
 }
 
 // Elements first to first + 3 of a strided line. Those past last repeat it.
@@ -44,7 +46,7 @@ uvec4 IN(Gather)(int at, int stride, int first, int last) {
 
 // Sixteen bytes as stored. Unaligned, it reads no word beyond that of element last.
 uvec4 IN(Chunk)(bool aligned, int at, int last) {
-    const uint perWord = 4 / BYTES(TYPE);
+    const uint perWord = 4 / IN(Size);
     if (aligned) return IN(Chunks)[uint(at) / (4 * perWord)];
     uint word = uint(at) / perWord, end = uint(last) / perWord, shift = uint(at) % perWord * (32 / perWord);
     uvec4 i = min(word + uvec4(0, 1, 2, 3), end);
@@ -55,7 +57,7 @@ uvec4 IN(Chunk)(bool aligned, int at, int last) {
 
 // A run, of which the first valid elements exist; the rest are undefined.
 void IN(Run)(int access, int at, int stride, int valid, out uvec4 run[QUADS]) {
-    const int perChunk = 4 / BYTES(TYPE);
+    const int perChunk = 4 / IN(Size);
     const bool chunked = perChunk > 1 && QUADS >= perChunk;
     uvec4 chunk;
     UNROLLED(q, QUADS) {

@@ -2,12 +2,26 @@
 
 float applyReal(float a, float b) {
     float y = a;
-    if (OPERATION == FUNCTION_MUL) y = scaledProduct(a, b);
+    if (OPERATION == FUNCTION_MUL) y = a * b;
     if (OPERATION == FUNCTION_ADD) y = a + b;
     if (OPERATION == FUNCTION_SUB) y = a - b;
     if (OPERATION == FUNCTION_DIV) y = quotient(a, b);
     if (OPERATION == FUNCTION_MIN) y = isNaN(a) ? a : isNaN(b) ? b : min(a, b);
     if (OPERATION == FUNCTION_MAX) y = isNaN(a) ? a : isNaN(b) ? b : max(a, b);
+    if (OPERATION == FUNCTION_POW) y = power(a, b);
+    if (OPERATION == FUNCTION_NEG) y = withSign(a, ~asBits(a));
+    if (OPERATION == FUNCTION_ABS) y = abs(a);
+    if (OPERATION == FUNCTION_SIGN) y = isNaN(a) ? a : sign(a);
+    if (OPERATION == FUNCTION_FLOOR) y = floor(a);
+    if (OPERATION == FUNCTION_CEIL) y = ceil(a);
+    if (OPERATION == FUNCTION_ROUND) y = roundEven(a);
+    if (OPERATION == FUNCTION_SQRT) y = squareRoot(a);
+    if (OPERATION == FUNCTION_RSQRT) y = inverseRoot(a);
+    if (OPERATION == FUNCTION_EXP) y = exponential(a);
+    if (OPERATION == FUNCTION_LOG) y = logarithm(a);
+    if (OPERATION == FUNCTION_SIN) y = sine(a, 0);
+    if (OPERATION == FUNCTION_COS) y = sine(a, 1);
+    if (OPERATION == FUNCTION_ERF) y = errorFunction(a);
     if (OPERATION == FUNCTION_HIGH_PART) y = isFinite(a) ? highPart(a) : a;
     if (OPERATION == FUNCTION_FINITE_HIGH_PART) y = isFinite(a) ? highPart(a) : 0;
     if (OPERATION == FUNCTION_LOW_PART) y = isFinite(a) ? a - highPart(a) : 0;
@@ -21,5 +35,9 @@ ivec2 applyInteger(int a, int b) {
     if (OPERATION == FUNCTION_DIV) y = truncatedQuotient(a, b);
     if (OPERATION == FUNCTION_MIN) y = extend(min(a, b));
     if (OPERATION == FUNCTION_MAX) y = extend(max(a, b));
+    if (OPERATION == FUNCTION_POW) y = extend(wrappingPower(a, b));
+    if (OPERATION == FUNCTION_NEG) y = negate(extend(a));
+    if (OPERATION == FUNCTION_ABS) y = a < 0 ? negate(extend(a)) : extend(a);
+    if (OPERATION == FUNCTION_SIGN) y = extend(sign(a));
     return y;
 }

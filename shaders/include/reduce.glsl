@@ -15,9 +15,7 @@ layout(push_constant) uniform ReducePush {
 } p;
 
 layout(constant_id = 10) const int TYPE_X = F32;
-layout(constant_id = 11) const int OPERATOR = REAL_SUM;
 layout(constant_id = 17) const bool FROM_STATES = false; // the input holds states, of 16 bytes each
-layout(constant_id = 18) const bool TO_STATES = false;   // the output does
 layout(constant_id = 19) const int ACCESS_X = STRIDED;
 
 #include "output.glsl"
@@ -28,17 +26,13 @@ layout(constant_id = 19) const int ACCESS_X = STRIDED;
 layout(binding = 2) writeonly buffer Second { uint seconds[]; };
 #include "axes.glsl"
 #include "affine.glsl"
-#include "wide.glsl"
-#include "entries.glsl"
 
 // first holds each operand's position for this thread's first result, and at for the one being stored.
 int first[MAX_OPERANDS], at[MAX_OPERANDS];
 
 uint epilogue(uint sum) { return affine(sum, at[C], at[ROW_SCALE], at[COLUMN_SCALE]); }
 
-#include "operators_gen.glsl"
-
-uvec4 noElements() { return uvec4(identity(0), identity(1), identity(2), identity(3)); }
+#include "states.glsl"
 
 // locateResults finds an item's group of so many results, and returns how many of them exist.
 int locateResults(uint item, int results) {

@@ -29,9 +29,17 @@ var (
 	asUser = build{vulkan: "vulkan1.1", flags: []string{"-Iengine/glsl"}}
 )
 
+func (b build) with(flag string) build {
+	b.flags = append(slices.Clip(b.flags), flag)
+	return b
+}
+
 // buildsOf returns a kernel's two builds, or one for each type if it uses cooperative matrices.
 // One that can convert its sums to f16 has a further build that does.
 func buildsOf(s *source) []build {
+	if s.uses("formula") { // whose steps are called only once one is spliced in
+		return []build{portable.with("--keep-uncalled"), extended.with("--keep-uncalled")}
+	}
 	if !s.requires("GL_KHR_cooperative_matrix") {
 		return []build{portable, extended}
 	}
@@ -79,13 +87,15 @@ func (c compiler) kernels(out files) error {
 		}
 		var m *spirv.Module
 		for _, b := range buildsOf(s) {
-			output := "shaders/spv/" + s.name() + b.suffix + ".spv"
-			if out[output], err = c.compile(path, b); err != nil {
+			output := "shaders/spv/" + s.name() + b.suffix + ".spv.gz"
+			code, err := c.compile(path, b)
+			if err != nil {
 				return err
 			}
-			if m, err = spirv.Parse(out[output]); err != nil {
+			if m, err = spirv.Parse(code); err != nil {
 				return fmt.Errorf("%s: %w", output, err)
 			}
+			out[output] = packed(output, code)
 			modules[output] = m
 		}
 		shaders = append(shaders, newShader(s, m))

@@ -96,5 +96,6 @@ func fromTables() map[string]*writer {
 		"shaders/include/operators_gen.glsl":   operatorsInGLSL(),
 		"shaders/include/operations_gen.glsl":  operationsInGLSL(),
 		"shaders/include/activations_gen.glsl": activationsInGLSL(),
+		"shaders/include/steps_gen.glsl":       stepsInGLSL(),
 	}
 }

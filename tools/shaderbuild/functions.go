@@ -1,6 +1,12 @@
 package main
 
-import "github.com/vktensor/vktensor/internal/table"
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/vktensor/vktensor/internal/table"
+)
 
 // functionInGLSL has a prefix, since a function's name may well be that of a constant.
 func functionInGLSL(f table.Function) string { return "FUNCTION_" + glslName(f.Name) }
@@ -9,7 +15,7 @@ func functionEnum() enum {
 	e := enum{name: "Function", doc: "an elementwise function", elsewhere: true}
 	next := 1
 	for _, f := range table.Functions {
-		m := member{name: f.Name, inGo: goName(f.Name), inGLSL: functionInGLSL(f), doc: f.Real}
+		m := member{name: f.Name, inGo: goName(f.Name), inGLSL: functionInGLSL(f), doc: cmp.Or(f.Real, f.Integer)}
 		if f.Name != table.Identity {
 			m.number = next
 			next++
@@ -47,7 +53,7 @@ func (w *writer) cases(result, signature, constant, otherwise string, cases []gl
 
 func functionCases(activations bool) (onReals, onIntegers []glslCase) {
 	for _, f := range table.Functions {
-		if f.Activation == activations {
+		if isArithmetic := !f.Decides && f.Conditions == 0; isArithmetic && f.Activation == activations {
 			onReals = append(onReals, glslCase{functionInGLSL(f), f.Real})
 			onIntegers = append(onIntegers, glslCase{functionInGLSL(f), f.Integer})
 		}
@@ -69,4 +75,35 @@ func activationsInGLSL() *writer {
 	w.cases("float", "activateReal(float a)", "ACTIVATION", "a", onReals)
 	w.cases("ivec2", "activateInteger(ivec2 a)", "ACTIVATION", "a", onIntegers)
 	return w
+}
+
+// stepsInGLSL writes each form of each function as a function of words, which a formula can call.
+func stepsInGLSL() *writer {
+	w := generatedFrom("internal/table")
+	for _, f := range table.Functions {
+		onReals, onIntegers, integer := "asBits("+f.Real+")", "uint(("+f.Integer+").x)", "int %s = int(%sWord); "
+		switch {
+		case f.Decides:
+			onReals, onIntegers = "uint("+f.Real+")", "uint("+f.Integer+")"
+		case f.Activation: // as in finish.glsl
+			onReals, integer = "isNaN(a) ? aWord : "+onReals, "ivec2 %s = extend(int(%sWord)); "
+		}
+		if f.HasRealForm() {
+			w.step(f.RealStep(), f.Arity, "float %s = asFloat(%sWord); ", onReals)
+		}
+		if f.HasIntegerForm() {
+			w.step(f.IntegerStep(), f.Arity, integer, onIntegers)
+		}
+	}
+	return w
+}
+
+func (w *writer) step(name string, arity int, declaration, result string) {
+	var parameters []string
+	var operands string
+	for _, operand := range []string{"a", "b", "c"}[:arity] {
+		parameters = append(parameters, "const uint "+operand+"Word")
+		operands += fmt.Sprintf(declaration, operand, operand)
+	}
+	w.line("uint %s(%s) { %sreturn %s; }", name, strings.Join(parameters, ", "), operands, result)
 }

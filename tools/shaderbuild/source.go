@@ -70,3 +70,8 @@ func (s *source) requires(extension string) bool {
 		return strings.Contains(file.text, "#extension "+extension+" : require")
 	})
 }
+
+// uses reports whether the shader includes the file of that name.
+func (s *source) uses(name string) bool {
+	return slices.ContainsFunc(s.tree(), func(file *source) bool { return file.name() == name })
+}

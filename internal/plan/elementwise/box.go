@@ -26,8 +26,8 @@ type Box struct {
 const (
 	boxRank = 4
 	// Its further columns of the axis table.
-	firstXColumn, firstYColumn = operands, operands + 1
-	boxColumns                 = operands + 2
+	firstXColumn, firstYColumn = B + 1, B + 2
+	boxColumns                 = B + 3
 	// Its walks, in the spilled part of the table.
 	firstWalkWord, walkRowWords = 16, 8
 	reciprocalBits              = 20
@@ -47,10 +47,11 @@ func (Box) Bid(_ *launch.Target, p piece) kernel.Bid { return kernel.Specialist.
 // Setup implements kernel.Kernel.
 func (k Box) Setup(t *launch.Target, p piece) (setup, bool) {
 	input, turns := p.turnedInput()
-	if !turns || k.Steps > mostSteps || k.Threads.Value > mostBoxThreads || len(p.Axes) > tensor.MaxRank {
+	if !turns || p.operands() > firstXColumn || k.Steps > mostSteps || k.Threads.Value > mostBoxThreads || len(p.Axes) > tensor.MaxRank {
 		return setup{}, false
 	}
-	c := shaders.ElementwiseBox{ArithmeticConstants: p.constants(t, kernel.Threads(t, k.Threads), 1), Steps: k.Steps}
+	gathers := func(int) shaders.Access { return shaders.Strided }
+	c := shaders.ElementwiseBox{ArithmeticConstants: p.constants(t, kernel.Threads(t, k.Threads), 1, gathers), Steps: k.Steps}
 	c.Operands, c.Cells = boxColumns, c.Threads*c.Steps*kernel.PaddedWordBytes/wordBytes
 	fit := fitting{piece: p, input: input, threads: c.Threads, steps: c.Steps, writing: p.orderOf(Out), reading: p.orderOf(input)}
 	b, found := fit.best()
@@ -70,7 +71,7 @@ func (k Box) Setup(t *launch.Target, p piece) (setup, bool) {
 		copy(to.Axes[firstWalkWord:], walks)
 	}
 	c.Rank = len(work.axes)
-	return setup{Constants: c, Groups: work.items, Work: work}, true
+	return p.setup(c, work.items, work), true
 }
 
 const wordBytes = 4

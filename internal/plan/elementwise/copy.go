@@ -26,7 +26,7 @@ func Convert(b *steps.Builder, s space.Space, f function.ID, zero scalar.Source)
 
 // keepsBits reports whether the formula only moves elements.
 func (f Formula) keepsBits(s space.Space) bool {
-	changesValues := f.dequantizes || f.finish.Quantizes || f.finish.Activates()
+	changesValues := f.fused != nil || f.dequantizes || f.finish.Quantizes || f.finish.Activates()
 	return f.function == function.Copy && s.Operands[A].DType == s.Operands[Out].DType && !changesValues
 }
 

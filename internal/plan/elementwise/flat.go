@@ -2,6 +2,7 @@ package elementwise
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/vktensor/vktensor/internal/launch"
 	"github.com/vktensor/vktensor/internal/plan/kernel"
@@ -28,7 +29,7 @@ func (k Flat) Info() launch.Info { return launch.Info{Name: k.Name, Shader: shad
 
 // Bid implements kernel.Kernel.
 func (Flat) Bid(t *launch.Target, p piece) kernel.Bid {
-	return kernel.General.If(p.class != even || !t.CPU && (p.rereads(A) || p.rereads(B)))
+	return kernel.General.If(p.class != even || !t.CPU && slices.ContainsFunc(p.inputs, p.rereads))
 }
 
 // Setup implements kernel.Kernel.
@@ -38,18 +39,19 @@ func (k Flat) Setup(t *launch.Target, p piece) (setup, bool) {
 	if len(p.Axes) < 2 || !p.Flat(Out) || p.Operands[Out].Offset%run != 0 {
 		return setup{}, false
 	}
+	loads := func(input int) shaders.Access { return flatAccess(p.Space, input, run) }
 	c := shaders.ElementwiseFlat{
-		ArithmeticConstants: p.constants(t, kernel.Threads(t, k.Threads), quads),
+		ArithmeticConstants: p.constants(t, kernel.Threads(t, k.Threads), quads, loads),
 		Rank:                len(p.Axes), ManyRows: p.Last().Size < run-1, Unroll: 1, SectorRuns: 1,
 	}
-	c.AccessOut, c.AccessA, c.AccessB = shaders.Aligned, flatAccess(p.Space, A, run), flatAccess(p.Space, B, run)
+	c.AccessOut = shaders.Aligned
 	work := walk{piece: p, axes: p.Axes, items: space.CeilDiv(p.Count(), run), width: p.Count()}
 	if s, steps := k.stepping(t, p, c); steps {
-		c.Stepping, c.Unroll, c.SectorRuns = true, k.Unroll, s.sectorRuns
-		c.AStays, c.BStays = s.step.Strides[A] == 0, s.step.Strides[B] == 0
+		c.Stepping, c.Unroll, c.SectorRuns = true, min(k.Unroll, p.mostRuns(quads)), s.sectorRuns
+		c.Staying = p.inputs.Flags(func(input int) bool { return s.step.Strides[input] == 0 })
 		work.items, work.height, work.spill = s.items(), s.block, s.spill
 	}
-	return setup{Constants: c, Groups: space.CeilDiv(work.items, c.Threads), Work: work}, true
+	return p.setup(c, space.CeilDiv(work.items, c.Threads), work), true
 }
 
 // flatAccess returns how an input lies against the runs of the flattened space.

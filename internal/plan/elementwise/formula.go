@@ -4,6 +4,7 @@ package elementwise
 import (
 	"math"
 
+	"github.com/vktensor/vktensor/internal/formula"
 	"github.com/vktensor/vktensor/internal/function"
 	"github.com/vktensor/vktensor/internal/plan/epilogue"
 	"github.com/vktensor/vktensor/internal/plan/scalar"
@@ -12,12 +13,11 @@ import (
 	"github.com/vktensor/vktensor/tensor"
 )
 
-// The operands.
+// The operands. A fused formula's inputs count from A.
 const (
 	Out = iota
 	A
 	B
-	operands
 )
 
 // Formula is Out = Finish(Function(A, B)): the part of a Call on which a plan depends.
@@ -28,7 +28,11 @@ type Formula struct {
 	dequantizes bool
 	finish      epilogue.Finish
 	from        sources
+	fused       *formula.Formula // if not nil, it takes the place of all that
 }
+
+// Fused returns the problem that stores a formula of several steps, in its own type.
+func Fused(f *formula.Formula) Formula { return Formula{fused: f} }
 
 // sources are those of a formula's numbers.
 type sources struct{ operand, scale, scaleA, scaleB, zeroA, zeroB scalar.Source }

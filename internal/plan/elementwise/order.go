@@ -22,7 +22,7 @@ func (p piece) orderOf(operand int) []int {
 // turnedInput returns an input whose axes are in another order than the output's: the one that departs from it soonest.
 func (p piece) turnedInput() (input int, found bool) {
 	soonest := math.MaxInt
-	for _, candidate := range []int{A, B} {
+	for _, candidate := range p.inputs {
 		order := slices.DeleteFunc(p.orderOf(candidate), func(axis int) bool { return p.Axes[axis].Strides[candidate] == 0 })
 		for i, axis := range order {
 			if axis != slices.Max(order[i:]) && i < soonest {

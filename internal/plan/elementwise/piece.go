@@ -1,8 +1,10 @@
 package elementwise
 
 import (
+	"math"
 	"slices"
 
+	"github.com/vktensor/vktensor/internal/formula"
 	"github.com/vktensor/vktensor/internal/launch"
 	"github.com/vktensor/vktensor/internal/plan/kernel"
 	"github.com/vktensor/vktensor/internal/space"
@@ -13,7 +15,9 @@ import (
 type piece struct {
 	Formula
 	space.Space
-	class class
+	inputs   kernel.Inputs
+	inFlight int // the most elements that a thread should hold
+	class    class
 }
 
 // class is a kind of shape, named as profiles hold it.
@@ -27,7 +31,10 @@ const (
 )
 
 func newPiece(t *launch.Target, f Formula, s space.Space) piece {
-	p := piece{Formula: f, Space: s.Simplify()}
+	p := piece{Formula: f, Space: s.Simplify(), inputs: kernel.Inputs{A, B}, inFlight: math.MaxInt}
+	if f.fused != nil {
+		p.inputs, p.inFlight = kernel.InputsUpTo(f.fused.InputCount()), kernel.InFlight(t, f.fused)
+	}
 	if len(p.Axes) == 0 {
 		p.Axes = []space.Axis{{Size: 1}}
 	}
@@ -74,8 +81,8 @@ func (p piece) isBroadcast(input int) bool {
 
 // quads makes a run one chunk of the widest operand that is streamed, as opposed to broadcast.
 func (p piece) quads() int {
-	quads := kernel.QuadsInChunk(p.Operands[Out])
-	for _, input := range []int{A, B} {
+	quads := min(kernel.QuadsInChunk(p.Operands[Out]), p.inFlight/kernel.Quad)
+	for _, input := range p.inputs {
 		if p.Operands[input].Present() && !p.isBroadcast(input) {
 			quads = min(quads, kernel.QuadsInChunk(p.Operands[input]))
 		}
@@ -83,19 +90,34 @@ func (p piece) quads() int {
 	return quads
 }
 
-// constants returns those of arithmetic.glsl, but for the ways of access.
-func (p piece) constants(t *launch.Target, threads, quads int) shaders.ArithmeticConstants {
+// mostRuns returns how many runs of so many quads a thread should hold.
+func (p piece) mostRuns(quads int) int { return max(p.inFlight/(kernel.Quad*quads), 1) }
+
+// operands counts the output and the inputs.
+func (p piece) operands() int { return A + len(p.inputs) }
+
+// constants returns those of arithmetic.glsl, but for the way to store.
+func (p piece) constants(t *launch.Target, threads, quads int, access func(input int) shaders.Access) shaders.ArithmeticConstants {
 	c := shaders.ArithmeticConstants{
 		FinishConstants: p.finish.Constants(),
-		TypeA:           kernel.TypeOf(p.Space, A),
-		TypeB:           kernel.TypeOf(p.Space, B),
+		InputsConstants: p.inputs.Constants(p.Space, access),
+		Fused:           p.fused != nil,
 		Operation:       p.function,
 		Exact:           p.exact,
 		Division:        p.division,
 		Dequantize:      p.dequantizes,
 		SlowPrecise:     t.SlowPrecise,
 	}
-	c.Threads, c.Quads, c.Operands = threads, quads, operands
+	c.Threads, c.Quads, c.Operands = threads, quads, p.operands()
 	c.TypeOut = kernel.TypeOf(p.Space, Out)
 	return c
+}
+
+// setup returns how a kernel runs the piece.
+func (p piece) setup(c shaders.Constants, groups int, work walk) setup {
+	s := setup{Constants: c, Groups: groups, Work: work}
+	if p.fused != nil {
+		s.Formula = p.fused.Calls(formula.Stored)
+	}
+	return s
 }

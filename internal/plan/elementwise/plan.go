@@ -54,13 +54,17 @@ func (f Formula) Plan(b *steps.Builder, s space.Space) error {
 }
 
 func load(c *choice) space.Load {
-	count := c.Work.Count()
-	return space.Load{Groups: c.Groups, Indices: count, Cost: space.Times(count, space.ElementCost)}
+	count, each := c.Work.Count(), space.ElementCost
+	if c.Work.fused != nil {
+		each = kernel.ElementCost(c.Work.fused)
+	}
+	return space.Load{Groups: c.Groups, Indices: count, Cost: space.Times(count, each)}
 }
 
 func dispatch(b *steps.Builder, c *choice) error {
 	w, d := c.Work, b.Start(c.Specialized, load(c))
-	d.BindFirst(w.Space, operands)
+	buffers, _ := c.Specialized.Buffers()
+	d.BindFirst(w.Space, buffers)
 	push := &shaders.ElementwisePush{
 		Items: uint32(w.items), Width: int32(w.width), Height: int32(w.height),
 		OutAt: d.At[Out], AAt: d.At[A], BAt: d.At[B],
@@ -75,9 +79,15 @@ func dispatch(b *steps.Builder, c *choice) error {
 		steps.Set(d, &spill.ZeroB, w.from.zeroB)
 	}
 	w.finish.Parameters(d)
+	if w.fused != nil {
+		kernel.SetLiterals(d, w.fused)
+	}
+	if w.operands() > B+1 {
+		copy(d.Spill().InputsAt[:], d.At[A:])
+	}
 	if w.spill != nil {
 		w.spill(d.Spill())
 	}
-	d.Table(w.axes, max(w.columns, operands), push.Axes[:])
+	d.Table(w.axes, max(w.columns, w.operands()), push.Axes[:])
 	return d.Add(shaders.Words(push), w.Space)
 }

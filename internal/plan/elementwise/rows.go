@@ -32,14 +32,13 @@ func (k Rows) Setup(t *launch.Target, p piece) (setup, bool) {
 	last, width := len(p.Axes)-1, p.Last().Size
 	quads := cmp.Or(k.Quads, min(p.quads(), kernel.QuadsToCover(width)))
 	run := kernel.Quad * quads
-	c := shaders.Elementwise{ArithmeticConstants: p.constants(t, kernel.Threads(t, k.Threads), quads), Rank: len(p.Axes)}
+	loads := func(input int) shaders.Access { return kernel.Loads(p.Space, input, last, run) }
+	c := shaders.Elementwise{ArithmeticConstants: p.constants(t, kernel.Threads(t, k.Threads), quads, loads), Rank: len(p.Axes)}
 	c.AccessOut = kernel.Stores(p.Space, last, run)
-	c.AccessA = kernel.Loads(p.Space, A, last, run)
-	c.AccessB = kernel.Loads(p.Space, B, last, run)
 	runs := p.Cut(last, 0, space.CeilDiv(width, run))
-	c.Unroll = k.unroll(t, runs.Count()/c.Threads)
+	c.Unroll = min(k.unroll(t, runs.Count()/c.Threads), p.mostRuns(quads))
 	work := walk{piece: p, axes: runs.Axes, items: runs.Count(), width: width}
-	return setup{Constants: c, Groups: space.CeilDiv(work.items, c.Threads*c.Unroll), Work: work}, true
+	return p.setup(c, space.CeilDiv(work.items, c.Threads*c.Unroll), work), true
 }
 
 // unroll returns the runs for each thread. Several pay only once the device is full.

@@ -51,7 +51,12 @@ func (s sheet) isRoomy(run int) bool {
 	const shortestRow = 64
 	width := s.columns.Count()
 	isEven := !s.lags(run) && width%run == 0
-	return s.stretch*s.rows.Operands[s.input].DType.Size() >= kernel.SectorBytes && (width >= shortestRow || isEven && width >= shortestRow/2)
+	return s.fillsSectors() && (width >= shortestRow || isEven && width >= shortestRow/2)
+}
+
+// fillsSectors reports whether its stretches are as long as the least that memory moves.
+func (s sheet) fillsSectors() bool {
+	return s.stretch*s.rows.Operands[s.input].DType.Size() >= kernel.SectorBytes
 }
 
 // lags reports whether any row starts within a run of the output.
@@ -59,17 +64,23 @@ func (s sheet) lags(run int) bool {
 	return s.rows.Operands[Out].Offset%run != 0 || slices.ContainsFunc(s.rows.Axes, func(a space.Axis) bool { return a.Strides[Out]%run != 0 })
 }
 
-// reads returns how an input is read, and whether that is across the rows.
-func (s sheet) reads(input, run int) (access shaders.Access, isTurned bool) {
-	operands, innermostRow := s.rows.Operands, s.rows.Last()
+// loads returns how an input's runs along the rows can be loaded.
+func (s sheet) loads(input, run int) shaders.Access {
+	operands := s.rows.Operands
 	drifts := slices.ContainsFunc(s.rows.Axes, func(a space.Axis) bool { return (a.Strides[input]-a.Strides[Out])%run != 0 })
 	switch {
 	case !operands[input].Present():
-		return shaders.Strided, false
+		return shaders.Strided
 	case s.columns.Flat(input) && !drifts && (operands[input].Offset-operands[Out].Offset)%run == 0:
-		return shaders.Aligned, false
+		return shaders.Aligned
 	case !slices.ContainsFunc(s.columns.Axes, space.Moves(input)):
-		return shaders.Repeated, false
+		return shaders.Repeated
 	}
-	return shaders.Strided, input == s.input || innermostRow.Strides[input] != 0 && innermostRow.Closer(input, s.columns.Last())
+	return shaders.Strided
+}
+
+// liesAcross reports whether an input is better read across the rows.
+func (s sheet) liesAcross(input int) bool {
+	innermostRow := s.rows.Last()
+	return input == s.input || innermostRow.Strides[input] != 0 && innermostRow.Closer(input, s.columns.Last())
 }

@@ -28,17 +28,23 @@ func (s stepping) spill(to *shaders.Spill) {
 	to.PeriodRuns, to.PeriodReciprocal = uint32(s.periodRuns), space.Reciprocal(s.periodRuns)
 	to.Batches, to.BatchesReciprocal = uint32(s.batches), space.Reciprocal(s.batches)
 	to.InnerItems, to.Steps = uint32(s.innerItems()), int32(s.steps())
-	to.AStep, to.BStep = int32(s.step.Strides[A]), int32(s.step.Strides[B])
+	for i := range to.InputSteps {
+		to.InputSteps[i] = int32(s.step.Strides[A+i])
+	}
 }
 
 // stepping returns the quickest way to step, and whether any beats taking one run to a thread.
 func (k Flat) stepping(t *launch.Target, p piece, c shaders.ElementwiseFlat) (best stepping, found bool) {
 	const groupsToKeep, fewestSteps = 3, 4 // for each core
 	run, elementBytes := kernel.Quad*c.Quads, p.Operands[Out].DType.Size()
+	accesses := make([]shaders.Access, len(p.inputs))
+	for i, input := range p.inputs {
+		accesses[i] = flatAccess(p.Space, input, run)
+	}
 	spare := p.Count() / (run * c.Threads * groupsToKeep * t.Cores)
 	most, fewest, least := k.Steps.Value, k.Steps.Value, math.Inf(1)
 	if !k.Steps.Fixed {
-		most, fewest, least = min(most, spare), fewestSteps, p.timeOfRun(c, 0, 1)
+		most, fewest, least = min(most, spare), fewestSteps, p.timeOfRun(c, accesses, 0, 1)
 	}
 	if most < 2 || t.CPU && !k.Steps.Fixed {
 		return best, false
@@ -54,7 +60,7 @@ func (k Flat) stepping(t *launch.Target, p piece, c shaders.ElementwiseFlat) (be
 		s.periodRuns = s.step.Strides[Out] / run
 		for steps := fewest; steps <= most && s.step.Size > 1; steps *= 2 {
 			s.batches = space.CeilDiv(s.step.Size, steps)
-			if time := p.timeOfRun(c, axis, float64(p.Count())/float64(run*s.items())); time < least {
+			if time := p.timeOfRun(c, accesses, axis, float64(p.Count())/float64(run*s.items())); time < least {
 				best, found, least = s, true, time
 			}
 		}
@@ -63,7 +69,7 @@ func (k Flat) stepping(t *launch.Target, p piece, c shaders.ElementwiseFlat) (be
 }
 
 // timeOfRun estimates the time for a run, as a number of instructions, where a thread takes so many along an axis.
-func (p piece) timeOfRun(c shaders.ElementwiseFlat, axis int, runsEach float64) float64 {
+func (p piece) timeOfRun(c shaders.ElementwiseFlat, accesses []shaders.Access, axis int, runsEach float64) float64 {
 	const (
 		perAxis, perGathered, perPiece, perResult = 12, 4, 6, 3
 		perByteOfMemory                           = 8
@@ -78,9 +84,12 @@ func (p piece) timeOfRun(c shaders.ElementwiseFlat, axis int, runsEach float64) 
 	if c.ManyRows {
 		once *= run / 2
 	}
-	addInput := func(input int, access shaders.Access) {
+	for _, input := range p.inputs {
+		if !p.Operands[input].Present() {
+			continue
+		}
 		load := perPiece
-		if access == shaders.Strided {
+		if accesses[input-A] == shaders.Strided {
 			load = perGathered * run
 			once += load
 		}
@@ -90,10 +99,6 @@ func (p piece) timeOfRun(c shaders.ElementwiseFlat, axis int, runsEach float64) 
 			each += load
 		}
 		bytes += float64(run*p.Operands[input].DType.Size()) * p.shareFromMemory(input, axis, runsEach)
-	}
-	addInput(A, c.AccessA)
-	if p.Operands[B].Present() {
-		addInput(B, c.AccessB)
 	}
 	work, memory := float64(once)/runsEach+float64(each), perByteOfMemory*bytes
 	return (max(work, memory) + min(work, memory)*notHidden) * (1 + slowerForEachStep*runsEach)

@@ -27,7 +27,7 @@ type Turn struct {
 // What elementwise_turn.comp fixes.
 const (
 	mostTurnedRows, mostTurnedColumns = 64, 256
-	firstDivisorWord                  = 4
+	firstDivisorWord                  = 40
 )
 
 // Info implements kernel.Kernel.
@@ -36,7 +36,13 @@ func (k Turn) Info() launch.Info {
 }
 
 // Bid implements kernel.Kernel.
-func (Turn) Bid(_ *launch.Target, p piece) kernel.Bid { return kernel.Specialist.If(p.class == turned) }
+func (Turn) Bid(_ *launch.Target, p piece) kernel.Bid {
+	if p.class == boxed && p.operands() > firstXColumn { // more inputs than a box takes
+		s, found := p.sheet()
+		return kernel.Specialist.If(found && s.fillsSectors())
+	}
+	return kernel.Specialist.If(p.class == turned)
+}
 
 // Setup implements kernel.Kernel.
 func (k Turn) Setup(t *launch.Target, p piece) (setup, bool) {
@@ -45,14 +51,14 @@ func (k Turn) Setup(t *launch.Target, p piece) (setup, bool) {
 		return setup{}, false
 	}
 	run := kernel.Quad * p.quads()
+	loads := func(input int) shaders.Access { return s.loads(input, run) }
 	c := shaders.ElementwiseTurn{
-		ArithmeticConstants: p.constants(t, kernel.Threads(t, k.Threads), p.quads()),
+		ArithmeticConstants: p.constants(t, kernel.Threads(t, k.Threads), p.quads(), loads),
 		Rank:                len(p.Axes), ColumnRank: len(s.columns.Axes), Lags: s.lags(run),
 	}
 	c.AccessOut = shaders.Aligned
-	c.AccessA, c.TurnA = s.reads(A, run)
-	c.AccessB, c.TurnB = s.reads(B, run)
-	c.Turns = max(k.area(t, c)/(c.Threads*run), 1)
+	s.placeInputs(&c, p.inputs, run)
+	c.Turns = min(max(k.area(t, c)/(c.Threads*run), 1), p.mostRuns(c.Quads))
 
 	tile, tiles := k.tile(s, c)
 	if tile.N == 0 {
@@ -69,17 +75,32 @@ func (k Turn) Setup(t *launch.Target, p piece) (setup, bool) {
 			copy(to.Axes[firstDivisorWord+2*i:], []uint32{uint32(divisor), space.Reciprocal(divisor)})
 		}
 	}
-	return setup{Constants: c, Groups: work.items, Work: work}, true
+	return p.setup(c, work.items, work), true
 }
 
-// area returns the elements in a tile. Two turned inputs, or a device with little shared memory, take a smaller one.
+// placeInputs says which inputs are turned, and gives those and the gathered ones their places in shared memory.
+func (s sheet) placeInputs(c *shaders.ElementwiseTurn, inputs kernel.Inputs, run int) {
+	var turned, gathered []int
+	for _, input := range inputs {
+		switch {
+		case !s.rows.Operands[input].Present(), s.loads(input, run) != shaders.Strided:
+		case s.liesAcross(input):
+			turned = append(turned, input)
+		default:
+			gathered = append(gathered, input)
+		}
+	}
+	strided := slices.Concat(turned, gathered)
+	c.Turned = inputs.Flags(func(input int) bool { return slices.Contains(turned, input) })
+	c.Slots = kernel.Digits(inputs, func(input int) int { return max(slices.Index(strided, input), 0) })
+	c.TurnedInputs, c.StridedInputs = len(turned), len(strided)
+}
+
+// area returns the elements in a tile. Several turned inputs, or a device with little shared memory, take a smaller one.
 func (k Turn) area(t *launch.Target, c shaders.ElementwiseTurn) int {
 	const tableBytes = 5 << 10 // of the offsets of its lines, and its padding
-	area, elementBytes := k.Width*k.Height, wordBytes
-	if c.TurnA && c.TurnB {
-		elementBytes *= 2
-	}
-	if c.Quads == 1 || c.TurnA && c.TurnB {
+	area, elementBytes := k.Width*k.Height, wordBytes*max(c.TurnedInputs, 1)
+	if c.Quads == 1 || c.TurnedInputs > 1 {
 		area /= 2
 	}
 	for area*elementBytes > t.Shared-tableBytes {

@@ -15,12 +15,15 @@ const (
 	C = iota + 3
 	AScale
 	BScale
+	// MaxOperands counts them, and those before.
+	MaxOperands
 )
 
 // Affine takes a sum to Finish(Alpha × AScale × BScale × sum + Beta × C).
 type Affine struct {
 	Alpha, Beta scalar.Source
 	Exact       bool // it is in integers, modulo 2³²
+	Biased      bool // BScale is no factor, but one more term
 	Finish      Finish
 }
 
@@ -36,24 +39,25 @@ func Bare(integer bool) Affine {
 type AffineCall struct {
 	Alpha, Beta float64
 	Integers    bool // the terms, C and the output are integers, and there are no scales
+	Biased      bool
 	Finish      FinishCall
 }
 
 // Bind stores the numbers in v.
 func (c AffineCall) Bind(v *scalar.Values) Affine {
-	if factor := math.Abs(c.Alpha); scalar.FitsF32(c.Beta/factor) && c.Finish.Absorb(factor) {
+	if factor := math.Abs(c.Alpha); !c.Biased && scalar.FitsF32(c.Beta/factor) && c.Finish.Absorb(factor) {
 		c.Alpha, c.Beta = c.Alpha/factor, c.Beta/factor
 	}
 	exact := c.Integers && scalar.FitsI32(c.Alpha) && scalar.FitsI32(c.Beta) && c.Finish.KeepsIntegers()
 	v.Set(scalar.Alpha, c.Alpha, exact)
 	v.Set(scalar.Beta, c.Beta, exact)
-	return Affine{Alpha: scalar.Alpha, Beta: scalar.Beta, Exact: exact, Finish: c.Finish.Bind(v)}
+	return Affine{Alpha: scalar.Alpha, Beta: scalar.Beta, Exact: exact, Biased: c.Biased, Finish: c.Finish.Bind(v)}
 }
 
 // Operands returns how many of s's operands an axis table needs.
 func Operands(s space.Space) int {
 	count := C
-	for operand := C; operand < space.MaxOperands; operand++ {
+	for operand := C; operand < MaxOperands; operand++ {
 		if s.Operands[operand].Present() {
 			count = operand + 1
 		}
@@ -70,6 +74,7 @@ func (a Affine) Constants(s space.Space, integer bool) shaders.AffineConstants {
 		TypeColumnScale: kernel.TypeOf(s, BScale),
 		Integer:         integer,
 		Exact:           a.Exact,
+		Biased:          a.Biased,
 	}
 }
 

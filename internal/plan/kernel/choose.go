@@ -89,5 +89,8 @@ func Try[P, W any](b *steps.Builder, k Kernel[P, W], problem P) (*Choice[P, W], 
 	if err != nil || !c.Specialized.Fits(b.Target) {
 		return nil, err
 	}
+	if c.Formula != nil {
+		c.Specialized = c.Specialized.WithFormula(c.Formula)
+	}
 	return c, nil
 }

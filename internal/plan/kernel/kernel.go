@@ -5,6 +5,7 @@ package kernel
 import (
 	"github.com/vktensor/vktensor/internal/launch"
 	"github.com/vktensor/vktensor/internal/space"
+	"github.com/vktensor/vktensor/internal/spirv"
 	"github.com/vktensor/vktensor/shaders"
 	"github.com/vktensor/vktensor/tensor"
 )
@@ -24,6 +25,7 @@ type Kernel[P, W any] interface {
 type Setup[W any] struct {
 	Constants shaders.Constants
 	Matrices  tensor.DType // of the shader's cooperative matrices, if it has them
+	Formula   []spirv.Call // to splice into the shader, or nil
 	Groups    int
 	Work      W
 }

@@ -15,7 +15,7 @@ func load(c *choice) space.Load {
 func dispatch(b *steps.Builder, c *choice) error {
 	w, g, d := c.Work, c.Work.Gemm, b.Start(c.Specialized, load(c))
 	m, n, k := g.m(), g.n(), g.k()
-	d.BindFirst(g.Space, space.MaxOperands)
+	d.BindFirst(g.Space, epilogue.MaxOperands)
 	push := &shaders.ProductPush{
 		Items: uint32(w.items), M: int32(w.rows), N: int32(g.columns()), K: int32(g.terms()), Rank: int32(len(w.axes)),
 		Repeats: int32(w.demand.Tiles),

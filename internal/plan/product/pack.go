@@ -42,7 +42,7 @@ func (pl planner) allowedCopies(c *choice, i int) cost.Choices {
 	}
 	choices := c.Work.Gemm.packing(factors[i], c.Work.Loads).choices
 	switch forced := c.Force.Packing; {
-	case pl.packed || forced == launch.PackIfNeeded:
+	case pl.packed || forced == launch.PackIfNeeded || c.Work.Gemm.hasWindows(factors[i]):
 		return cost.Only(choices.First())
 	case forced == launch.PackAlongK && choices[cost.CopyAlong]:
 		return cost.Only(cost.CopyAlong)
@@ -52,6 +52,15 @@ func (pl planner) allowedCopies(c *choice, i int) cost.Choices {
 		choices[cost.NoCopy] = false
 	}
 	return choices
+}
+
+// hasWindows reports whether a factor's elements overlap, as sliding windows do, so that a copy would be larger than its memory.
+func (g Gemm) hasWindows(factor int) bool {
+	reach := 1
+	for _, a := range g.Axes {
+		reach += (a.Size - 1) * space.Abs(a.Strides[factor])
+	}
+	return g.Keep(space.Moves(factor)).Count() > reach
 }
 
 // parts returns the functions whose results stand side by side in the copy.

@@ -32,11 +32,11 @@ func (k Along) Setup(t *launch.Target, l lines) (setup, bool) {
 		return setup{}, false
 	}
 	c := shaders.ReduceAlong{
-		ReduceConstants: l.constants(own.Threads, own.Quads, l.termAxis()),
-		LanesConstants:  kernel.Lanes(t),
-		Lanes:           own.Lanes,
-		Rows:            own.Rows,
-		Rank:            l.termAxis(),
+		ReduceConstants:   l.constants(own.Threads, own.Quads, l.termAxis()),
+		PartnersConstants: shaders.PartnersConstants{LanesConstants: kernel.Lanes(t)},
+		Lanes:             own.Lanes,
+		Rows:              own.Rows,
+		Rank:              l.termAxis(),
 	}
 	return l.inGroups(c, c.Rows, c.Threads/c.Lanes, own.Hints), true
 }

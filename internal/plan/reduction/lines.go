@@ -76,11 +76,11 @@ func (l lines) terms() space.Axis   { return l.Axes[l.termAxis()] }
 // constants returns those of reduce.glsl, for a kernel whose runs lie along an axis.
 func (l lines) constants(threads, quads, axis int) shaders.ReduceConstants {
 	c := shaders.ReduceConstants{
-		AffineConstants: l.Epilogue.Constants(l.Space, l.Operator == WrappingSum),
-		Operator:        l.Operator,
+		AffineConstants: l.Epilogue.Constants(l.Space, isWhole(l.Operator)),
 		AccessX:         kernel.Loads(l.Space, X, axis, kernel.Quad*quads),
 	}
 	c.Threads, c.Quads, c.Operands = threads, quads, epilogue.Operands(l.Space)
+	c.Operator = l.Operator
 	c.TypeX, c.FromStates = kernel.WordsOf(l.Space, X)
 	c.TypeOut, c.ToStates = kernel.WordsOf(l.Space, Out)
 	return c
@@ -103,7 +103,7 @@ func load(c *choice) space.Load {
 
 func dispatch(b *steps.Builder, c *choice, span int) error {
 	w, d := c.Work, b.Start(c.Specialized, load(c))
-	for operand := range space.MaxOperands {
+	for operand := range epilogue.MaxOperands {
 		if operand == Second && !w.Operands[Second].Present() {
 			operand = Out // validation counts the binding as written, so it must lie where writes are ordered
 		}

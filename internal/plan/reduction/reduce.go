@@ -22,6 +22,17 @@ const (
 	WrappingSum = shaders.WrappingSum
 	WideSum     = shaders.WideSum
 	Best        = shaders.Best
+
+	FirstLargest    = shaders.FirstLargest
+	FirstSmallest   = shaders.FirstSmallest
+	RealProduct     = shaders.RealProduct
+	WrappingProduct = shaders.WrappingProduct
+	RealMax         = shaders.RealMax
+	RealMin         = shaders.RealMin
+	IntegerMax      = shaders.IntegerMax
+	IntegerMin      = shaders.IntegerMin
+	Variance        = shaders.Variance
+	LogSumExp       = shaders.LogSumExp
 )
 
 // Reduce combines the elements of X over the inner axes. An operator that counts positions takes only one of those.
@@ -42,18 +53,26 @@ func Sum(real bool, e epilogue.Affine) Reduce {
 }
 
 // Bare returns the reduction that stores an operator's states as they are.
-func Bare(o Operator) Reduce { return Reduce{o, epilogue.Bare(o != RealSum)} }
+func Bare(o Operator) Reduce { return Reduce{o, epilogue.Bare(StateType(o) != tensor.F32)} }
 
 // StateType returns the type that holds an operator's state.
 func StateType(o Operator) tensor.DType {
 	switch {
 	case o.Words() > 1:
 		return space.Quad
-	case o == RealSum:
-		return tensor.F32
+	case isWhole(o):
+		return tensor.I32
 	}
-	return tensor.I32
+	return tensor.F32
 }
+
+// isWhole reports whether an operator gives its epilogue an i32.
+func isWhole(o Operator) bool {
+	return o == WrappingSum || o == WrappingProduct || o == IntegerMax || o == IntegerMin
+}
+
+// countsPositions reports whether a Fused needs each element's place.
+func countsPositions(o Operator) bool { return o == FirstLargest || o == FirstSmallest }
 
 // Narrowed returns the operator that is enough for so many terms, none larger than largest.
 // As long a stretch of a wide sum as cannot pass i32 is added in that, which is faster.
@@ -79,7 +98,9 @@ func Magnitude(dtype tensor.DType) int {
 // Plan implements plan.Problem.
 func (r Reduce) Plan(b *steps.Builder, s space.Space) error {
 	if s.Inner().Count() == 0 { // X is empty, and its scales may be too
-		s = s.Free().Without(X, epilogue.AScale, epilogue.BScale)
+		if s = s.Free().Without(X, epilogue.AScale); !r.Epilogue.Biased {
+			s = s.Without(epilogue.BScale)
+		}
 		s.Axes = append(s.Axes, space.Axis{Inner: true})
 	}
 	return planner{Builder: b, Reduce: r, span: 1}.plan(s)

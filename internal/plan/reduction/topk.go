@@ -22,8 +22,8 @@ const (
 	topOperands
 )
 
-// MaxK is the largest k. Two lists of it fill the 16 KiB of shared memory that every device has.
-const MaxK = 1024
+// sortedAtOnce is the largest k that needs no merging. Two lists of it fill the 16 KiB of shared memory that every device has.
+const sortedAtOnce = 1024
 
 const (
 	// sortCost weighs sorting one element against a multiply-add.
@@ -36,7 +36,10 @@ const (
 )
 
 // TopK finds the K largest elements along the one inner axis, whose size is the input's.
-type TopK struct{ K int }
+type TopK struct {
+	K        int
+	Smallest bool // it finds those instead
+}
 
 // Plan implements plan.Problem.
 func (t TopK) Plan(b *steps.Builder, s space.Space) error {
@@ -47,12 +50,12 @@ func (t TopK) Plan(b *steps.Builder, s space.Space) error {
 		return err
 	}
 	b.Name("topk", "topk")
-	if t.K == 1 { // no list need be sorted
+	if t.K == 1 && !t.Smallest { // no list need be sorted
 		return b.Helper(func() error { return Bare(Best).Plan(b, s.Pick(Out, TopInput, TopIndices)) })
 	}
 	s = s.WithInner()
 	bindable, x := b.Target.Limits.Range, s.Operands[TopInput]
-	longest := max(min(2*MaxK, space.FloorPow2(bindable/entryBytes)), 2*space.CeilPow2(t.K))
+	longest := max(min(2*sortedAtOnce, space.FloorPow2(bindable/entryBytes)), 2*space.CeilPow2(min(t.K, sortedAtOnce)))
 	pieceBytes := space.Abs(s.Last().Strides[TopInput]) * min(longest, s.Last().Size) * x.DType.Size()
 	if pieceBytes > bindable/2 {
 		dense := b.Scratch(s, TopInput, x.DType, space.AnyAxis)
@@ -61,8 +64,14 @@ func (t TopK) Plan(b *steps.Builder, s space.Space) error {
 		}
 		s = dense
 	}
+	if spread := s.Last().Strides[Out]; spread > 1 && space.Times(spread, min(s.Last().Size, 2*max(t.K, longest))*entryBytes) > bindable {
+		return t.throughRows(b, s)
+	}
 	s = s.Without(topIndex)
 	s.Axes[len(s.Axes)-1].Strides[topIndex] = 1
+	if t.K > sortedAtOnce {
+		return t.mergeSort(b, s)
+	}
 	for s.Last().Size > longest {
 		var err error
 		if s, err = t.winners(b, s, longest); err != nil {
@@ -70,6 +79,21 @@ func (t TopK) Plan(b *steps.Builder, s space.Space) error {
 		}
 	}
 	return t.sort(b, s, true)
+}
+
+// throughRows plans results that lie too far apart for one binding.
+func (t TopK) throughRows(b *steps.Builder, s space.Space) error {
+	row := len(s.Axes) - 1
+	results := s.Cut(row, 0, t.K)
+	rows := b.Scratch(results, Out, s.Operands[Out].DType, space.AnyAxis)
+	rows = b.Scratch(rows, TopIndices, tensor.I32, space.AnyAxis)
+	if err := t.Plan(b, rows.Cut(row, 0, s.Last().Size)); err != nil {
+		return err
+	}
+	if err := elementwise.Copy(b, results, Out, rows, Out); err != nil {
+		return err
+	}
+	return elementwise.Copy(b, results, TopIndices, rows, TopIndices)
 }
 
 // winners keeps K entries of every piece of each row, and returns the space whose input they are.
@@ -99,6 +123,7 @@ func (t TopK) sort(b *steps.Builder, s space.Space, last bool) error {
 	}
 	c.Threads = min(c.Entries/2, mostSortThreads, space.FloorPow2(b.Target.Threads))
 	c.Quads, c.Operands, c.TypeOut = 1, topOperands, kernel.TypeOf(s, Out)
+	c.Reversed = t.Smallest
 	specialized, err := b.Target.Kernel(c)
 	if err != nil {
 		return err
@@ -124,8 +149,9 @@ func (t TopK) sort(b *steps.Builder, s space.Space, last bool) error {
 		d.Table(s.Axes, topOperands, push.Axes[:])
 		return d.Add(shaders.Words(push), s)
 	}
-	tooLong := func(space.Space) error {
-		return fmt.Errorf("k = %d is %w: a binding holds %d bytes", t.K, launch.ErrLimit, limits.Range)
-	}
-	return s.Cut(row, 0, max(width, t.K)).Split(&limits, load, dispatch, tooLong)
+	return s.Cut(row, 0, max(width, t.K)).Split(&limits, load, dispatch, func(space.Space) error { return t.tooLong(&limits) })
+}
+
+func (t TopK) tooLong(limits *launch.Limits) error {
+	return fmt.Errorf("k = %d is %w: a binding holds %d bytes", t.K, launch.ErrLimit, limits.Range)
 }

@@ -4,6 +4,7 @@ package scalar
 import (
 	"math"
 
+	"github.com/vktensor/vktensor/internal/formula"
 	"github.com/vktensor/vktensor/internal/launch"
 )
 
@@ -38,8 +39,12 @@ const (
 	OutLow
 	ZeroOut
 
-	count
+	firstLiteral
+	count = firstLiteral + formula.MaxLiterals
 )
+
+// Literal returns the source of one of a formula's numbers.
+func Literal(index int) Source { return firstLiteral + Source(index) }
 
 // This stops compiling when the sources outgrow their room.
 const _ = uint(len(launch.Scalars{}) - int(count))

@@ -1,0 +1,22 @@
+// A formula of the inputs' elements. The host gives it a body, which calls the functions here and in steps_gen.glsl.
+// Each takes and returns words, as common.glsl describes them.
+#include "functions.glsl"
+#include "steps_gen.glsl"
+
+uint element(const uint index) { return elements[index]; }
+uint literal(const uint index) { return spill.literals[index / 4][index % 4]; }
+
+uint truthOfReal(const uint x) { return x << 1; }
+uint integerToReal(const uint x) { return asBits(float(int(x))); }
+
+uint realToInteger(const uint x) {
+    float whole = roundEven(asFloat(x));
+    return isNaN(asFloat(x)) ? 0 : whole >= 2147483648.0 ? ~SIGN : uint(int(max(whole, -2147483648.0)));
+}
+
+uint roundToF16(const uint x) { return widen(F16, toF16Pair(uvec2(x, 0)), 0); }
+uint roundToBF16(const uint x) { return toBF16(x) << 16; }
+uint wrapTo(const uint x, const uint type) { return widen(int(type), x, 0); }
+uint clampTo(const uint x, const uint lowest, const uint highest) { return uint(clamp(int(x), int(lowest), int(highest))); }
+
+uint formula() { return 0; }

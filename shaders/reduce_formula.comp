@@ -1,0 +1,123 @@
+// Reduces a formula of several inputs over any axes: the first TERM_RANK of the table. The others are the results'.
+//
+// A thread takes a tile at a time, of ROWS runs. ALONG, a run is terms of one result, and axis 0 counts runs.
+// Otherwise it is one term of neighbouring results, and axis TERM_RANK does. Rows are results along ROW_AXIS, which counts tiles.
+// LANES threads share each tile's terms, and join their states at the end.
+#version 450
+#extension GL_GOOGLE_include_directive : require
+#include "include/common.glsl"
+
+layout(constant_id = 10) const int TYPE_X = F32; // of the formula: F32 or I32
+layout(constant_id = 12) const bool EXACT = false;
+layout(constant_id = 20) const bool ALONG = true;
+layout(constant_id = 21) const int TERM_RANK = 1;
+layout(constant_id = 22) const int LANES = 1;
+layout(constant_id = 23) const int ROWS = 1;
+layout(constant_id = 24) const int ROW_AXIS = 0; // 0 if ROWS is 1
+layout(constant_id = 25) const int STAYING = 0;  // for each input: it is the same in every row
+layout(constant_id = 26) const int UNROLL = 1;   // tiles in flight
+layout(constant_id = 27) const bool RAGGED = true; // p.width is no multiple of RUN
+layout(constant_id = 28) const bool WHOLE = false; // states are i32
+
+#include "include/output.glsl"
+#include "include/inputs.glsl"
+
+layout(push_constant) uniform ReduceFormulaPush {
+    uint items, tiles;  // the sets of LANES threads, and the tiles of each
+    int width, height;  // of the axes of the runs and of the rows
+    float alpha;
+    int starts[MAX_OPERANDS];
+    uint axes[17];
+} p;
+
+#include "include/axes.glsl"
+#include "include/finish.glsl"
+
+const bool WIDE = false;
+#include "include/formula.glsl"
+
+uint epilogue(uint x) {
+    return EXACT ? finishInteger(extend(int(x))) : finishReal((WHOLE ? float(int(x)) : asFloat(x)) * p.alpha);
+}
+
+#include "include/states.glsl"
+#include "include/partners.glsl"
+
+const int POSITION = INPUTS + 1; // it has no buffer: its place is an element's among its result's terms
+const int RUN_AXIS = ALONG ? 0 : TERM_RANK, COLUMNS = ALONG ? 1 : RUN, SETS = THREADS / LANES;
+
+int first[MAX_OPERANDS];
+int rows = 1, columns = 1; // the results that exist
+uvec4 states[ROWS][COLUMNS];
+
+void locateResults(uint item) {
+    UNROLLED(operand, OPERANDS) first[operand] = p.starts[operand];
+    EACH_AXIS(axis, TERM_RANK) {
+        int coordinate = peel(axis, item);
+        if (axis == RUN_AXIS) {
+            coordinate *= RUN;
+            columns = RAGGED ? min(RUN, p.width - coordinate) : RUN;
+        } else if (axis == ROW_AXIS) {
+            coordinate *= ROWS;
+            rows = min(ROWS, p.height - coordinate);
+        }
+        advance(axis, coordinate, first);
+    }
+}
+
+// load fetches a tile, and returns its first position and the length of its runs. A row that does not exist repeats the last.
+ivec2 load(uint tile, out uvec4 runs[ROWS][INPUTS][QUADS]) {
+    int at[MAX_OPERANDS] = first, valid = columns;
+    UNROLLED(axis, TERM_RANK) {
+        int coordinate = peelBefore(TERM_RANK, axis, tile);
+        if (axis == RUN_AXIS) {
+            coordinate *= RUN;
+            valid = RAGGED ? min(RUN, p.width - coordinate) : RUN;
+        }
+        advance(axis, coordinate, at);
+    }
+    UNROLLED(row, ROWS) {
+#define LOAD(X) if (HOLDS_FOR(STAYING, X) && row > 0) UNROLLED(q, QUADS) runs[row][X - 1][q] = runs[0][X - 1][q]; \
+        else LOAD_RUN(X)(ACCESS_OF(X), at[X] + min(row, rows - 1) * axisStride(ROW_AXIS, X), axisStride(RUN_AXIS, X), valid, runs[row][X - 1])
+        EACH_INPUT(LOAD)
+    }
+    return ivec2(OPERANDS > POSITION ? at[POSITION] : 0, valid);
+}
+
+// take adds so many tiles, LANES apart, to the states.
+void take(uint tile, int tiles) {
+    uvec4 runs[UNROLL][ROWS][INPUTS][QUADS];
+    ivec2 loaded[UNROLL];
+    UNROLLED(u, tiles) loaded[u] = load(tile + u * LANES, runs[u]);
+    UNROLLED(u, tiles) UNROLLED(e, RUN) UNROLLED(row, ROWS) {
+#define TAKE(X) elements[X - 1] = runs[u][row][X - 1][e / 4][e % 4]
+        EACH_INPUT(TAKE)
+        uvec4 term = place(lift(formula()), loaded[u].x + e * axisStride(RUN_AXIS, POSITION));
+        if (!ALONG || !RAGGED || e < loaded[u].y) states[row][e % COLUMNS] = combine(states[row][e % COLUMNS], term);
+    }
+}
+
+void store(int row, int column, uvec4 state) {
+    int at = first[OUT] + row * axisStride(ROW_AXIS, OUT) + column * axisStride(RUN_AXIS, OUT);
+    if (TO_STATES) outChunks[at] = state;
+    else storeOne(at, firstOutput(state));
+}
+
+void main() {
+    // Neighbouring threads take neighbouring runs.
+    uint thread = threadIndex(), lane = ALONG ? thread % LANES : thread / SETS;
+    uint item = groupIndex() * SETS + (ALONG ? thread / LANES : thread % SETS);
+    // Spare threads repeat the last item, since all must take part in the exchange.
+    locateResults(min(item, p.items - 1));
+    UNROLLED(row, ROWS) UNROLLED(column, COLUMNS) states[row][column] = noElements();
+
+    uint tile = lane;
+    for (; tile + (UNROLL - 1) * LANES < p.tiles; tile += UNROLL * LANES) take(tile, UNROLL);
+    if (UNROLL > 1) for (; tile < p.tiles; tile += LANES) take(tile, 1);
+
+    UNROLLED(row, ROWS) UNROLLED(column, COLUMNS) {
+        [[unroll]] for (int bit = 1; bit < LANES; bit *= 2) states[row][column] = withPartner(states[row][column], ALONG ? bit : bit * SETS);
+    }
+    if (item >= p.items || lane != 0) return;
+    UNROLLED(row, ROWS) UNROLLED(column, COLUMNS) if (row < rows && column < columns) store(row, column, states[row][column]);
+}

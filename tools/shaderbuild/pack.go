@@ -1,0 +1,23 @@
+package main
+
+import (
+	"bytes"
+	"compress/gzip"
+	"io"
+	"os"
+)
+
+// packed returns a build as it is stored. A file that already holds it stays as it is, since each release of Go may compress in its own way.
+func packed(path string, code []byte) []byte {
+	stored, _ := os.ReadFile(path) // a missing file is stale
+	if r, err := gzip.NewReader(bytes.NewReader(stored)); err == nil {
+		if old, err := io.ReadAll(r); err == nil && bytes.Equal(old, code) {
+			return stored
+		}
+	}
+	var out bytes.Buffer
+	w := gzip.NewWriter(&out)
+	_, _ = w.Write(code) // a buffer does not fail
+	_ = w.Close()
+	return out.Bytes()
+}
