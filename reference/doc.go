@@ -8,5 +8,7 @@
 //	want, err := reference.Mul(reference.Of(a), reference.Of(b), 1, reference.Output{DType: tensor.F32})
 //	err = want.Check(got)
 //
+// A [Term] does the same for a whole expression, step by step.
+//
 // [Compare] and [Assert] compare any two arrays, by logical coordinate, with tolerances of your choosing.
 package reference

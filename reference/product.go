@@ -23,7 +23,10 @@ var (
 )
 
 // MatMul returns Alpha × A @ B + Beta × C, as numpy.matmul shapes it. It always saturates.
-func MatMul(p Product, out Output) (*Result, error) {
+func MatMul(p Product, out Output) (*Result, error) { return MatMulWithBias(p, nil, out) }
+
+// MatMulWithBias is [MatMul] with one more addend, which may be nil.
+func MatMulWithBias(p Product, bias *tensor.Array, out Output) (*Result, error) {
 	a, b, err := gridsOf(p.A, p.B)
 	if err != nil {
 		return nil, err
@@ -50,7 +53,10 @@ func MatMul(p Product, out Output) (*Result, error) {
 	}
 	out.Saturate = true
 	r, err := newResult(slices.Concat(batch, sides), out)
-	c := noC
+	c, biases := noC, noC
+	if err == nil && bias != nil {
+		biases, err = broadcastable(bias, r.shape)
+	}
 	if err == nil && p.C != nil && p.Beta != 0 {
 		c, err = broadcastable(p.C, r.shape)
 	}
@@ -80,7 +86,7 @@ func MatMul(p Product, out Output) (*Result, error) {
 		if p.Fast { // each term is within 2⁻¹⁴, and there are three times as many
 			t.size, t.terms = t.size*(1+0x1p-14/(8*ulp)), 3*t.terms
 		}
-		r.setTotal(i, &t, how, alpha, p.Beta, c, at)
+		r.setTotal(i, &t, how, alpha, addends{p.Beta, c.at(at), biases.at(at), !c.integer || !biases.integer})
 	}
 	return r, nil
 }
@@ -123,7 +129,7 @@ func collect(shape tensor.Shape, how summing, alpha float64, out Output, fill fu
 	totals := make([]total, len(r.exact))
 	fill(totals)
 	for i := range totals {
-		r.setTotal(i, &totals[i], how, alpha, 0, noC, nil)
+		r.setTotal(i, &totals[i], how, alpha, addends{})
 	}
 	return r, nil
 }

@@ -34,6 +34,7 @@ type Result struct {
 	out              Output
 	shape            tensor.Shape
 	exact, low, high []float64
+	orNaN            []bool // nil, or where NaN is right too
 }
 
 func newResult(shape tensor.Shape, out Output) (*Result, error) {
@@ -47,7 +48,7 @@ func newResult(shape tensor.Shape, out Output) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Result{out, shape, make([]float64, count), make([]float64, count), make([]float64, count)}, nil
+	return &Result{out, shape, make([]float64, count), make([]float64, count), make([]float64, count), nil}, nil
 }
 
 // setReal sets an element from a real value that f32 arithmetic gets within bound.
@@ -129,7 +130,7 @@ func (r *Result) Check(got *tensor.Array) error {
 			period := highest - lowest + 1
 			x = low[i] + math.Mod(x-math.Mod(low[i], period)+2*period, period)
 		}
-		within := x >= low[i] && x <= high[i] || math.IsNaN(x) && math.IsNaN(want[i])
+		within := x >= low[i] && x <= high[i] || math.IsNaN(x) && (math.IsNaN(want[i]) || r.orNaN != nil && r.orNaN[i])
 		report.note(at, values[i], want[i], math.Abs(values[i]-want[i]), within)
 	}
 	if report.Mismatches > 0 {

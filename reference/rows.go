@@ -164,23 +164,36 @@ func flushed(x float64) float64 {
 
 // TopK returns the k largest elements along the last axis, and their indices. Ties go to the lower index, and NaN comes last.
 func TopK(x *tensor.Array, k int) (values, indices *Result, err error) {
-	g, axis, err := gridAndAxis(x, -1)
+	return TopKAlong(x, k, -1, false)
+}
+
+// TopKAlong is [TopK] along any axis, and with smallest for those, in ascending order.
+func TopKAlong(x *tensor.Array, k, axis int, smallest bool) (values, indices *Result, err error) {
+	g, axis, err := gridAndAxis(x, axis)
 	if err != nil {
 		return nil, nil, err
 	}
 	if k < 0 || k > g.shape[axis] {
 		return nil, nil, fmt.Errorf("%w: k is %d for shape %v", tensor.ErrShape, k, g.shape)
 	}
-	shape := append(slices.Clone(g.shape[:axis]), k)
-	values, _ = newResult(shape, Output{DType: x.DType()}) // no larger than x
-	indices, _ = newResult(shape, Output{DType: tensor.I32})
-	next := 0
+	kept, sign := grid{shape: slices.Clone(g.shape)}, 1.0
+	if kept.shape[axis] = k; smallest {
+		sign = -1
+	}
+	values, _ = newResult(kept.shape, Output{DType: x.DType()}) // no larger than x
+	indices, _ = newResult(kept.shape, Output{DType: tensor.I32})
+	places, stop := iter.Pull(rowsOf(kept, axis))
+	defer stop()
 	for row := range rowsOf(g, axis) {
-		slices.SortStableFunc(row, func(i, j int) int { return cmp.Compare(g.values[j], g.values[i]) })
-		for _, i := range row[:k] {
-			values.setReal(next, g.values[i], 0)
-			indices.setReal(next, float64(i%len(row)), 0)
-			next++
+		order := make([]int, len(row))
+		for i := range order {
+			order[i] = i
+		}
+		slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(sign*g.values[row[j]], sign*g.values[row[i]]) })
+		to, _ := places()
+		for rank, i := range order[:k] {
+			values.setReal(to[rank], g.values[row[i]], 0)
+			indices.setReal(to[rank], float64(i), 0)
 		}
 	}
 	return values, indices, nil

@@ -52,18 +52,28 @@ func (t *total) value(how summing) (sum, bound float64) {
 	return t.sum, ulp*(8*t.size+float64(t.terms)/8*t.peak) + tiny*float64(t.terms)
 }
 
-// setTotal sets an element to alpha × t + beta × c.
-func (r *Result) setTotal(i int, t *total, how summing, alpha, beta float64, c grid, at []int) {
+// addends are what is added to one element's scaled sum: beta × c + bias.
+type addends struct {
+	beta, c, bias float64
+	areReal       bool // they come from a float array
+}
+
+// setTotal sets an element to alpha × t and its addends.
+func (r *Result) setTotal(i int, t *total, how summing, alpha float64, a addends) {
 	isInt32 := func(x float64) bool { return x == float64(int32(x)) }
-	if how.integer && c.integer && isInt32(alpha) && isInt32(beta) && r.out.keepsIntegers() {
-		r.setRatio(i, int64(int32(t.whole)*int32(alpha)+int32(beta)*int32(c.at(at))), 1)
+	if how.integer && !a.areReal && isInt32(alpha) && isInt32(a.beta) && r.out.keepsIntegers() {
+		r.setRatio(i, int64(int32(t.whole)*int32(alpha)+int32(a.beta)*int32(a.c)+int32(a.bias)), 1)
 		return
 	}
 	sum, bound := t.value(how)
-	scaled, added := alpha*sum, beta*c.at(at)
+	scaled, added := alpha*sum, a.beta*a.c
 	x, rounding := realSum(scaled, added)
-	if exact := bound == 0 && rounding == 0 && isF32(alpha, beta, c.at(at)); !exact {
+	if exact := bound == 0 && rounding == 0 && isF32(alpha, a.beta, a.c); !exact {
 		bound = math.Abs(alpha)*bound + 2*ulp*(math.Abs(scaled)+math.Abs(added))
+	}
+	if a.bias != 0 {
+		x, rounding = realSum(x, a.bias)
+		bound += 2 * ulp * rounding
 	}
 	r.setReal(i, x, bound)
 }

@@ -10,7 +10,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 module=github.com/vktensor/vktensor
-public=(./tensor/... ./reference/... ./engine/... ./ops/...)
+public=(./tensor/... ./reference/... ./engine/... ./ops/... ./expr/...)
 releases=$PWD/tests/testdata/releases
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
