@@ -4,11 +4,12 @@
 usage: peer.py SUITE [REGEXP]
 
 Plain is `a * b` or `a @ b`, with TF32 off (torch._int_mm for i8). Expert is the best of that,
-torch.einsum, and torch.compile (for mul, and for products with K up to 16, as multiply and sum).
+torch.einsum, and torch.compile (for mul, eval and reduce, and for products with K up to 16, as multiply and sum).
 The suite's outputs are dense and row-major, so einsum's, which may be a permuted view, is made so.
 The method is that of `vkt bench`: random data, a check, a warm-up, the median of five runs of ten.
 """
 import argparse
+import ast
 import json
 import re
 import shlex
@@ -19,15 +20,26 @@ from collections.abc import Callable, Iterator
 
 import torch
 
-Operation = Callable[[torch.Tensor, torch.Tensor], torch.Tensor]
+Operation = Callable[..., torch.Tensor]  # of a case's operands
 TYPES = {"f32": torch.float32, "f16": torch.float16, "bf16": torch.bfloat16,
          "i32": torch.int32, "i16": torch.int16, "i8": torch.int8, "u8": torch.uint8}
+FUNCTIONS: dict[str, Operation] = {
+    **{name: getattr(torch, name) for name in "abs sign floor ceil round sqrt rsqrt exp log sin cos tanh erf sigmoid relu square pow clamp".split()},
+    **{name: lambda x, dtype=dtype: x.to(dtype) for name, dtype in TYPES.items()},
+    "silu": torch.nn.functional.silu, "gelu": torch.nn.functional.gelu, "min": torch.minimum, "max": torch.maximum,
+    "where": lambda condition, x, y: torch.where(condition.bool(), x, y),
+}
+REDUCTIONS: dict[str, Callable[[torch.Tensor, list[int]], torch.Tensor]] = {
+    "sum": torch.sum, "mean": torch.mean, "max": torch.amax, "min": torch.amin, "logsumexp": torch.logsumexp,
+    "var": lambda x, axes: x.var(axes, correction=0), "prod": lambda x, axes: x.prod(*axes),
+    "argmax": lambda x, axes: x.argmax(*axes), "argmin": lambda x, axes: x.argmin(*axes),
+}
 RUNS, OPS_PER_RUN, WARM_UP_SECONDS = 5, 10, 0.1
 
 
 def read_suite(path: str) -> Iterator[argparse.Namespace]:
     parser = argparse.ArgumentParser(prog=path, allow_abbrev=False)
-    for name in ("name", "op", "--a", "--b", "--a-perm", "--b-perm"):
+    for name in ("name", "op", "--a", "--b", "--c", "--a-perm", "--b-perm", "--b-dtype", "--c-dtype", "--expr", "--by", "--axis"):
         parser.add_argument(name)
     parser.add_argument("--dtype", default="f32", choices=TYPES)
     for name in ("--transpose-a", "--transpose-b"):
@@ -52,8 +64,25 @@ def compiled(function: Operation) -> Operation:
     return torch.compile(function, dynamic=False)
 
 
+def formula(case: argparse.Namespace) -> Operation:
+    """An eval or a reduce. Its expression must be Python too, so it has no &&, || or !."""
+    text = case.expr or "a"
+    allowed = (ast.Name, ast.Constant, ast.Call, ast.UnaryOp, ast.BinOp, ast.Compare, ast.Load, ast.operator, ast.unaryop, ast.cmpop)
+    if not all(isinstance(node, allowed) for node in ast.walk(ast.parse(text, mode="eval").body)):
+        sys.exit(f"{case.name}: {text} is not plain arithmetic")
+    value = eval(f"lambda a, b, c: {text}", {"__builtins__": {}, **FUNCTIONS})
+    if case.op == "eval":
+        return lambda a, b, c: value(a, b, c).contiguous()
+    reduction, axes = REDUCTIONS[case.by], [int(axis) for axis in case.axis.split(",")] if case.axis else None
+    if axes is None:
+        return lambda a, b, c: reduction(value(a, b, c).flatten(), [0])
+    return lambda a, b, c: reduction(value(a, b, c), axes)
+
+
 def candidates(case: argparse.Namespace, a: torch.Tensor, b: torch.Tensor) -> dict[str, Operation]:
     """The ways to run a case; the first is plain."""
+    if case.op in ("eval", "reduce"):
+        return {"plain": formula(case), "compile": compiled(formula(case))}
     if case.op == "mul":
         return {"plain": torch.mul, "compile": compiled(lambda x, y: x * y)}
     if case.op != "matmul":
@@ -75,13 +104,13 @@ def candidates(case: argparse.Namespace, a: torch.Tensor, b: torch.Tensor) -> di
     return ways
 
 
-def seconds(function: Operation, a: torch.Tensor, b: torch.Tensor) -> float:
+def seconds(function: Operation, operands: list[torch.Tensor]) -> float:
     def run() -> float:
         start, end = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
-        function(a, b)  # keeps the card busy while the timed calls are launched
+        function(*operands)  # keeps the card busy while the timed calls are launched
         start.record()
         for _ in range(OPS_PER_RUN):
-            function(a, b)
+            function(*operands)
         end.record()
         end.synchronize()
         return start.elapsed_time(end) / 1e3 / OPS_PER_RUN
@@ -94,14 +123,17 @@ def seconds(function: Operation, a: torch.Tensor, b: torch.Tensor) -> float:
 
 def measure(case: argparse.Namespace) -> dict[str, str | float]:
     a = operand(case.a, TYPES[case.dtype], case.a_perm, case.transpose_a)
-    b = operand(case.b, TYPES[case.dtype], case.b_perm, case.transpose_b)
+    b = operand(case.b, TYPES[case.b_dtype or case.dtype], case.b_perm, case.transpose_b)
+    operands = [a, b]
+    if case.op in ("eval", "reduce"):
+        operands.append(operand(case.c, TYPES[case.c_dtype or case.dtype], None, False))
     ways = candidates(case, a, b)
-    want = ways["plain"](a, b).float()
+    want = ways["plain"](*operands).float()
     times = {}
     for name, function in ways.items():
-        if (function(a, b).float() - want).norm() > 1e-2 * want.norm():
+        if (function(*operands).float() - want).norm() > 1e-2 * want.norm():
             sys.exit(f"{case.name}: {name} disagrees with the plain call")
-        times[name] = seconds(function, a, b)
+        times[name] = seconds(function, operands)
     best = min(times, key=times.__getitem__)
     print(f"{case.name}: plain {1e6 * times['plain']:.1f} µs, {best} {1e6 * times[best]:.1f} µs", file=sys.stderr, flush=True)
     return {"name": case.name, "plain_seconds": times["plain"], "expert_seconds": times[best], "expert": best,

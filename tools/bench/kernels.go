@@ -64,12 +64,14 @@ func (v variant) chose(p *launch.Plan) bool {
 // kernelsOf returns those that can be forced on an operation.
 func kernelsOf(op string) []launch.Candidate {
 	switch op {
-	case "mul", "copy":
+	case "mul", "copy", "eval":
 		return elementwise.Kernels()
 	case "matmul":
 		return product.Kernels()
 	case "sum":
 		return reduction.Kernels()
+	case "reduce":
+		return reduction.FusedKernels()
 	}
 	return nil
 }

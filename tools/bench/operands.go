@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/vktensor/vktensor/engine"
@@ -10,21 +11,23 @@ import (
 	"github.com/vktensor/vktensor/tensor"
 )
 
-// operations are what a case can run. All but the first three work along the last axis; B is a norm's gain.
-var operations = []string{"mul", "matmul", "copy", "sum", "softmax", "layernorm", "rmsnorm"}
+// operations are what a case can run. Those from sum on work along the last axis; B is a norm's gain.
+var operations = []string{"mul", "matmul", "copy", "eval", "reduce", "sum", "softmax", "layernorm", "rmsnorm"}
+
+const maxOperands = 3
 
 // operands are a case's data, on the host and on the device, as the operation sees them.
 type operands struct {
 	Case
-	host   [2]*tensor.Array
-	device [2]*engine.Tensor
+	host   [maxOperands]*tensor.Array
+	device [maxOperands]*engine.Tensor
 	out    *engine.Tensor
 }
 
 func (c Case) upload(s *engine.Stream) (*operands, error) {
 	o := &operands{Case: c}
 	for i, shape := range c.shapes() {
-		stored, err := sample.Uniform(uint64(i+1), c.DType, shape...)
+		stored, err := sample.Uniform(uint64(i+1), c.typeOf(i), shape...)
 		if err != nil {
 			return nil, err
 		}
@@ -36,19 +39,19 @@ func (c Case) upload(s *engine.Stream) (*operands, error) {
 		}
 	}
 	var err error
-	o.out, err = o.run(s, ops.Option{})
+	o.out, err = o.Queue(s, o.device, nil)
 	return o, err
 }
 
 // view returns the order in which the operation sees the axes of an operand as stored.
 func (c Case) view(operand int) []int {
-	axes := slices.Clone([][]int{c.APerm, c.BPerm}[operand])
+	axes := slices.Clone([][]int{c.APerm, c.BPerm, nil}[operand])
 	if axes == nil {
 		for axis := range c.shapes()[operand] {
 			axes = append(axes, axis)
 		}
 	}
-	if []bool{c.TransposeA, c.TransposeB}[operand] {
+	if []bool{c.TransposeA, c.TransposeB, false}[operand] {
 		slices.Reverse(axes[max(len(axes)-2, 0):])
 	}
 	return axes
@@ -56,10 +59,11 @@ func (c Case) view(operand int) []int {
 
 // shapes returns those of the operands that the case has, as stored.
 func (c Case) shapes() []tensor.Shape {
-	if c.B == nil {
-		return []tensor.Shape{c.A}
-	}
-	return []tensor.Shape{c.A, c.B}
+	return slices.DeleteFunc([]tensor.Shape{c.A, c.B, c.C}, func(s tensor.Shape) bool { return s == nil })
+}
+
+func (c Case) typeOf(operand int) tensor.DType {
+	return cmp.Or([]tensor.DType{c.DType, c.BType, c.CType}[operand], c.DType)
 }
 
 // viewOf returns an operand as the operation sees it, from the start of an array's memory.
@@ -74,12 +78,15 @@ func viewOf(c Case, operand int, memory *tensor.Array) (*tensor.Array, error) {
 	return memory.View(l)
 }
 
-func (o *operands) run(s *engine.Stream, into ops.Option) (*engine.Tensor, error) {
-	return o.Queue(s, o.device[0], o.device[1], into)
-}
-
-// Queue queues the case's operation on operands that are already permuted and transposed.
-func (c Case) Queue(s *engine.Stream, a, b *engine.Tensor, into ops.Option) (*engine.Tensor, error) {
+// Queue queues the case's operation on operands that are already permuted and transposed. out may be nil.
+func (c Case) Queue(s *engine.Stream, in [maxOperands]*engine.Tensor, out *engine.Tensor) (*engine.Tensor, error) {
+	if c.isFormula() {
+		return c.queueFormula(s, in, out)
+	}
+	a, b, into := in[0], in[1], ops.Option{}
+	if out != nil {
+		into = ops.Into(out)
+	}
 	switch c.Op {
 	case "mul":
 		return ops.Mul(s, a, b, into)
@@ -101,9 +108,12 @@ func (c Case) Queue(s *engine.Stream, a, b *engine.Tensor, into ops.Option) (*en
 }
 
 // reference computes the operation on parts of the operands.
-func (o *operands) reference(a, b *tensor.Array) (*reference.Result, error) {
+func (o *operands) reference(in [maxOperands]*tensor.Array) (*reference.Result, error) {
 	const epsilon = 1e-5
-	out := reference.Output{DType: o.out.DType()}
+	if o.isFormula() {
+		return o.formulaReference(in)
+	}
+	a, b, out := in[0], in[1], reference.Output{DType: o.out.DType()}
 	switch o.Op {
 	case "mul":
 		return reference.Mul(reference.Of(a), reference.Of(b), 1, out)
@@ -123,12 +133,27 @@ func (o *operands) reference(a, b *tensor.Array) (*reference.Result, error) {
 
 // traffic counts each input and the output once.
 func (o *operands) traffic() (bytes, flops float64) {
-	for _, t := range []*engine.Tensor{o.device[0], o.device[1], o.out} {
+	for _, t := range append(o.device[:], o.out) {
 		bytes += float64(t.Layout().Count() * t.DType().Size())
 	}
 	flops = float64(max(o.out.Layout().Count(), o.device[0].Layout().Count()))
+	if o.isFormula() {
+		flops = float64(o.out.Layout().Count()) * float64(o.terms())
+	}
 	if o.Op == "matmul" {
 		flops = 2 * float64(o.out.Layout().Count()) * float64(o.device[0].Layout().Size(-1))
 	}
 	return bytes, flops
+}
+
+// terms returns on how many elements of an operand each of the output's depends.
+func (o *operands) terms() int {
+	switch {
+	case o.isFormula():
+		count, _ := o.formulaShape().Count() // the case has run
+		return max(count/o.out.Layout().Count(), 1)
+	case o.Op == "mul", o.Op == "copy":
+		return 1
+	}
+	return o.host[0].Layout().Size(-1)
 }

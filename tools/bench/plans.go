@@ -7,7 +7,6 @@ import (
 	"github.com/vktensor/vktensor/engine"
 	"github.com/vktensor/vktensor/internal/launch"
 	"github.com/vktensor/vktensor/internal/settings"
-	"github.com/vktensor/vktensor/ops"
 )
 
 // Planned is the plan of one variant of a case.
@@ -42,9 +41,9 @@ func (c Case) Plans(ctx context.Context, e *engine.Engine, device *launch.Target
 
 // QueueOnZeros queues the case's operation on new operands.
 func (c Case) QueueOnZeros(s *engine.Stream) (*engine.Tensor, error) {
-	var in [2]*engine.Tensor
+	var in [maxOperands]*engine.Tensor
 	for i, shape := range c.shapes() {
-		stored, err := engine.Zeros(s, c.DType, shape...)
+		stored, err := engine.Zeros(s, c.typeOf(i), shape...)
 		if err == nil {
 			in[i], err = stored.Permute(c.view(i)...)
 		}
@@ -52,5 +51,5 @@ func (c Case) QueueOnZeros(s *engine.Stream) (*engine.Tensor, error) {
 			return nil, err
 		}
 	}
-	return c.Queue(s, in[0], in[1], ops.Option{})
+	return c.Queue(s, in, nil)
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/vktensor/vktensor/engine"
 	"github.com/vktensor/vktensor/internal/launch"
 	"github.com/vktensor/vktensor/internal/settings"
-	"github.com/vktensor/vktensor/ops"
 	"github.com/vktensor/vktensor/reference"
 )
 
@@ -106,7 +105,7 @@ func (r *Runner) run(ctx context.Context, c Case) (results []Result, err error) 
 func (o *operands) record(ctx context.Context, e *engine.Engine, v variant, repeats int) (*engine.Program, error) {
 	return e.Record(ctx, nil, func(s *engine.Stream, _ []*engine.Tensor) (err error) {
 		for i := 0; i < repeats && err == nil; i++ {
-			_, err = o.run(s, ops.Into(o.out))
+			_, err = o.Queue(s, o.device, o.out)
 		}
 		return err
 	}, v.on(nil))

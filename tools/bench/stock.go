@@ -8,21 +8,23 @@ import (
 
 // stock is the memory that all of a survey's cases of one type share.
 type stock struct {
-	host   [2]*tensor.Array
-	device [2]*engine.Tensor
+	host   [maxOperands]*tensor.Array
+	device [maxOperands]*engine.Tensor
 }
 
-func newStocks(s *engine.Stream, cases []Case) (map[tensor.DType]*stock, error) {
-	counts := map[tensor.DType][2]int{}
+type stocks map[tensor.DType]*stock
+
+func newStocks(s *engine.Stream, cases []Case) (stocks, error) {
+	counts := map[tensor.DType][maxOperands]int{}
 	for _, c := range cases {
-		most := counts[c.DType]
 		for i, shape := range c.shapes() {
 			count, _ := shape.Count() // parseShape checked it
+			most := counts[c.typeOf(i)]
 			most[i] = max(most[i], count)
+			counts[c.typeOf(i)] = most
 		}
-		counts[c.DType] = most
 	}
-	stocks := map[tensor.DType]*stock{}
+	all := stocks{}
 	for dtype, most := range counts {
 		st := &stock{}
 		for i, count := range most {
@@ -34,15 +36,16 @@ func newStocks(s *engine.Stream, cases []Case) (map[tensor.DType]*stock, error) 
 				return nil, err
 			}
 		}
-		stocks[dtype] = st
+		all[dtype] = st
 	}
-	return stocks, nil
+	return all, nil
 }
 
 // lend returns a case's inputs, as views.
-func (st *stock) lend(c Case) (o *operands, err error) {
+func (all stocks) lend(c Case) (o *operands, err error) {
 	o = &operands{Case: c}
 	for i, shape := range c.shapes() {
+		st := all[c.typeOf(i)]
 		if o.host[i], err = viewOf(c, i, st.host[i]); err != nil {
 			return nil, err
 		}

@@ -2,6 +2,7 @@
 package bench
 
 import (
+	"cmp"
 	"embed"
 	"errors"
 	"fmt"
@@ -28,9 +29,11 @@ func BuiltIn(name string) (string, bool) {
 // Case is one operation on random operands.
 type Case struct {
 	Name, Op               string
-	A, B                   tensor.Shape // as stored; B is nil if there is none
+	A, B, C                tensor.Shape // as stored; B and C are nil if there is none
 	APerm, BPerm           []int
 	DType                  tensor.DType
+	BType, CType           tensor.DType // 0 for DType
+	Formula                Formula
 	TransposeA, TransposeB bool
 	Fast                   bool
 	Kernels                Kernels
@@ -63,6 +66,8 @@ func parseCase(words []string) (c Case, err error) {
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	a, b, dtype := flags.String("a", "", ""), flags.String("b", "", ""), flags.String("dtype", "f32", "")
+	third, bType, cType := flags.String("c", "", ""), flags.String("b-dtype", "", ""), flags.String("c-dtype", "", "")
+	c.Formula.addFlags(flags)
 	flags.IntSliceVar(&c.APerm, "a-perm", nil, "")
 	flags.IntSliceVar(&c.BPerm, "b-perm", nil, "")
 	flags.BoolVar(&c.TransposeA, "transpose-a", false, "")
@@ -79,24 +84,29 @@ func parseCase(words []string) (c Case, err error) {
 	switch {
 	case !slices.Contains(operations, c.Op):
 		return c, fmt.Errorf("unknown operation %q: use one of %s", c.Op, strings.Join(operations, ", "))
-	case *a == "", *b == "" && (c.Op == "mul" || c.Op == "matmul"):
+	case *a == "", *b == "" && (c.Op == "mul" || c.Op == "matmul" || *third != ""):
 		return c, fmt.Errorf("%s needs the shape of each operand, such as --a 64x64", c.Op)
 	case c.Op != "matmul" && (c.TransposeA || c.TransposeB || c.Fast):
 		return c, errors.New("--transpose-a, --transpose-b and --fast are for matmul")
 	}
-	if c.DType, err = tensor.ParseDType(*dtype); err != nil {
-		return c, err
-	}
-	if c.A, err = parseShape(*a, c.APerm); err == nil && *b != "" {
-		c.B, err = parseShape(*b, c.BPerm)
-	}
-	if err == nil {
-		err = c.Kernels.Check(c)
+	var errs [6]error
+	c.DType, errs[0] = tensor.ParseDType(*dtype)
+	c.BType, errs[1] = tensor.ParseDType(cmp.Or(*bType, *dtype))
+	c.CType, errs[2] = tensor.ParseDType(cmp.Or(*cType, *dtype))
+	c.A, errs[3] = parseShape(*a, c.APerm)
+	c.B, errs[4] = parseShape(*b, c.BPerm)
+	c.C, errs[5] = parseShape(*third, nil)
+	if err = cmp.Or(errs[:]...); err == nil {
+		err = cmp.Or(c.checkFormula(), c.Kernels.Check(c))
 	}
 	return c, err
 }
 
+// parseShape returns nil for no text.
 func parseShape(text string, perm []int) (shape tensor.Shape, err error) {
+	if text == "" {
+		return nil, nil
+	}
 	for part := range strings.SplitSeq(text, "x") {
 		size, err := strconv.Atoi(part)
 		if err != nil || size < 1 {

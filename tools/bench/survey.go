@@ -11,7 +11,6 @@ import (
 
 	"github.com/vktensor/vktensor/engine"
 	"github.com/vktensor/vktensor/internal/launch"
-	"github.com/vktensor/vktensor/ops"
 	"github.com/vktensor/vktensor/reference"
 )
 
@@ -30,7 +29,7 @@ func Survey(ctx context.Context, e *engine.Engine, cases []Case, keep func([]Pla
 	for i, c := range cases {
 		cores <- struct{}{}
 		verifying.Go(func() {
-			if err := all[i].verifyAll(ctx, e, c, stocks[c.DType], keep); err != nil {
+			if err := all[i].verifyAll(ctx, e, c, stocks, keep); err != nil {
 				errs[i] = fmt.Errorf("%s: %w", c.Name, err)
 			}
 			<-cores
@@ -56,13 +55,13 @@ type surveyed struct {
 	results []Result
 }
 
-func (c *surveyed) verifyAll(ctx context.Context, e *engine.Engine, of Case, from *stock, keep func([]Planned) []Planned) (err error) {
+func (c *surveyed) verifyAll(ctx context.Context, e *engine.Engine, of Case, from stocks, keep func([]Planned) []Planned) (err error) {
 	s := e.NewStream(ctx)
 	defer s.Close()
 	if c.operands, err = from.lend(of); err != nil {
 		return err
 	}
-	if c.out, err = c.run(s, ops.Option{}); err != nil {
+	if c.out, err = c.Queue(s, c.device, nil); err != nil {
 		return err
 	}
 	samples, err := c.lattices()
@@ -98,7 +97,7 @@ func (c *surveyed) verifyOne(ctx context.Context, e *engine.Engine, v variant, s
 	if err := c.poison(own); err != nil {
 		return 0, err
 	}
-	if _, err := c.run(forced, ops.Into(c.out)); err != nil {
+	if _, err := c.Queue(forced, c.device, c.out); err != nil {
 		return 0, err
 	}
 	return c.verify(own, samples)
@@ -109,7 +108,7 @@ func (c *surveyed) timeAll(ctx context.Context, e *engine.Engine, awake time.Tim
 	const repeats, enough, mostRuns = 2, 2 * time.Millisecond, 7
 	s := e.NewStream(ctx, engine.Timed())
 	defer s.Close()
-	if c.out, err = c.run(s, ops.Option{}); err != nil {
+	if c.out, err = c.Queue(s, c.device, nil); err != nil {
 		return err
 	}
 	for i, result := range c.results {

@@ -20,11 +20,8 @@ type lattice struct {
 // lattices samples the output: one from its first element, one from its last, and two at random.
 func (o *operands) lattices() ([]lattice, error) {
 	shape, random := o.out.Shape(), rand.New(rand.NewPCG(3, 4))
-	sampled, terms := len(shape), 1
-	if o.Op != "mul" && o.Op != "copy" {
-		terms = o.host[0].Layout().Size(-1)
-	}
-	if o.Op != "matmul" && o.Op != "sum" && terms > 1 {
+	sampled, terms := len(shape), o.terms()
+	if o.Op != "matmul" && o.Op != "sum" && !o.isFormula() && terms > 1 {
 		sampled-- // rows are checked whole
 	}
 	budget := float64(min(4096, max(1<<22/terms, 4)))
@@ -38,16 +35,15 @@ func (o *operands) lattices() ([]lattice, error) {
 			ranges[axis] = []tensor.Range{tensor.All().Step(step), tensor.All().Step(-step), tensor.From(random.IntN(step)).Step(step)}[min(i, 2)]
 			left = max(left/float64(size/step), 1)
 		}
-		a, err := o.part(0, ranges)
-		if err != nil {
-			return nil, err
-		}
-		b, err := o.part(1, ranges)
-		if err != nil {
-			return nil, err
+		var parts [maxOperands]*tensor.Array
+		var err error
+		for operand := range o.shapes() {
+			if parts[operand], err = o.part(operand, ranges); err != nil {
+				return nil, err
+			}
 		}
 		all[i].ranges = ranges
-		if all[i].want, err = o.reference(a, b); err != nil {
+		if all[i].want, err = o.reference(parts); err != nil {
 			return nil, err
 		}
 	}
@@ -56,12 +52,11 @@ func (o *operands) lattices() ([]lattice, error) {
 
 // part returns the part of an operand on which those ranges of the output depend.
 func (o *operands) part(operand int, ranges []tensor.Range) (*tensor.Array, error) {
-	if o.host[operand] == nil {
-		return nil, nil
-	}
 	l := o.host[operand].Layout()
 	ranges = slices.Clone(ranges)
 	switch o.Op {
+	case "eval", "reduce":
+		ranges = o.formulaRanges(ranges)
 	case "sum":
 		ranges = append(ranges, tensor.All())
 	case "matmul":
@@ -73,7 +68,7 @@ func (o *operands) part(operand int, ranges []tensor.Range) (*tensor.Array, erro
 			ranges = slices.Concat(batch, []tensor.Range{tensor.All()}, sides[rows:])
 		}
 	}
-	l, err := l.Slice(wholeWhereBroadcast(l, ranges[len(ranges)-l.Rank():])...)
+	l, err := l.Slice(wholeWhereBroadcast(l, ranges[max(len(ranges)-l.Rank(), 0):])...)
 	if err != nil {
 		return nil, err
 	}

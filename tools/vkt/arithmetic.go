@@ -23,14 +23,18 @@ func (a *app) matmulCommand() *cobra.Command {
 	flags.BoolVar(&j.views[0].transpose, "transpose-a", false, "exchange A's last two axes")
 	flags.BoolVar(&j.views[1].transpose, "transpose-b", false, "exchange B's last two axes")
 	c := flags.String("c", "", "an `operand` to add, which broadcasts to the output")
+	bias := flags.String("bias", "", "another `operand` to add, beside C or by itself")
 	alpha, beta := flags.Float64("alpha", 1, "the factor of the product"), flags.Float64("beta", 1, "the factor of C")
 	fast := flags.Bool("fast", false, "let f32 run on tensor cores, with about 16 bits of each term")
-	return j.command(cmd, func(args []string) []string { return append(args, *c) }, func(s *engine.Stream, in []input) ([]outcome, error) {
+	return j.command(cmd, func(args []string) []string { return append(args, *c, *bias) }, func(s *engine.Stream, in []input) ([]outcome, error) {
 		options := []ops.Option{j.outType(), ops.Alpha(*alpha)}
 		if *c != "" {
 			options = append(options, ops.AddC(in[2].device, *beta))
 		} else if flags.Changed("beta") && *beta != 0 {
 			return nil, errors.New("--beta needs --c")
+		}
+		if *bias != "" {
+			options = append(options, ops.Bias(in[3].device))
 		}
 		if *fast {
 			options = append(options, ops.FastF32())
@@ -38,7 +42,7 @@ func (a *app) matmulCommand() *cobra.Command {
 		out, err := numbers.call(s, formsOf(ops.MatMul, ops.MatMul, ops.MatMul, ops.MatMul), in, options)
 		return []outcome{{out, func(out reference.Output) (*reference.Result, error) {
 			p := reference.Product{A: numbers.host(in, 0), B: numbers.host(in, 1), C: in[2].host, Alpha: *alpha, Beta: *beta, Fast: *fast}
-			return reference.MatMul(p, numbers.output(out))
+			return reference.MatMulWithBias(p, in[3].host, numbers.output(out))
 		}}}, err
 	})
 }

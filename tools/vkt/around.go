@@ -11,7 +11,7 @@ import (
 
 func (a *app) einsumCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "einsum SPEC A [B] -o OUT", Short: "Evaluate an equation, as numpy.einsum does", Args: operands(2, 3),
+		Use: "einsum SPEC A [B C...] -o OUT", Short: "Evaluate an equation, as numpy.einsum does", Args: operands(2, allOperands),
 		Example: "  vkt einsum 'bhqd,bhkd->bhqk' q.npy k.npy -o scores.npy",
 	}
 	j, equation := &job{app: a, required: 1}, ""
@@ -21,9 +21,10 @@ func (a *app) einsumCommand() *cobra.Command {
 		return args[1:]
 	}
 	return j.command(cmd, files, func(s *engine.Stream, in []input) ([]outcome, error) {
-		out, err := ops.Einsum(s, equation, in[0].device, in[1].device, j.outType())
+		host, device := sidesOf(in)
+		out, err := ops.Contract(s, equation, device, j.outType())
 		return []outcome{{out, func(out reference.Output) (*reference.Result, error) {
-			return reference.Einsum(equation, in[0].host, in[1].host, out)
+			return reference.Contract(equation, host, out)
 		}}}, err
 	})
 }
@@ -84,18 +85,23 @@ func (a *app) normCommand(name string) *cobra.Command {
 
 func (a *app) topKCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "topk A --k N -o VALUES [--indices INDICES]", Short: "Find the largest elements along the last axis", Args: operands(1, 1),
+		Use: "topk A --k N -o VALUES [--indices INDICES]", Short: "Find the largest or smallest elements along an axis, in order", Args: operands(1, 1),
 		Example: "  vkt topk scores.npy --k 10 -o values.npy --indices indices.npy",
 	}
 	j := &job{app: a, required: 1}
-	k := cmd.Flags().Int("k", 0, "how many to keep, at most 1024")
+	k := cmd.Flags().Int("k", 0, "how many to keep")
+	axis, smallest := cmd.Flags().Int("axis", -1, "the axis"), cmd.Flags().Bool("smallest", false, "keep the smallest, in ascending order")
 	cmd.Flags().StringVar(&j.outputs[1], "indices", "", "the `file` for their indices")
 	_ = cmd.MarkFlagRequired("k") // it exists
 	return j.command(cmd, nil, func(s *engine.Stream, in []input) ([]outcome, error) {
-		values, indices, err := ops.TopK(s, in[0].device, *k)
+		option := ops.Option{}
+		if *smallest {
+			option = ops.Smallest()
+		}
+		values, indices, err := ops.TopKAlong(s, in[0].device, *k, *axis, option)
 		want := func(which int) func(reference.Output) (*reference.Result, error) {
 			return func(reference.Output) (*reference.Result, error) {
-				values, indices, err := reference.TopK(in[0].host, *k)
+				values, indices, err := reference.TopKAlong(in[0].host, *k, *axis, *smallest)
 				return []*reference.Result{values, indices}[which], err
 			}
 		}

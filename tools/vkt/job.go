@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"math"
 
 	"github.com/spf13/cobra"
 
@@ -23,6 +24,19 @@ type input struct {
 type outcome struct {
 	tensor *engine.Tensor
 	want   func(out reference.Output) (*reference.Result, error)
+}
+
+// allOperands stands for any number of them.
+const allOperands = math.MaxInt
+
+// sidesOf returns the operands that there are.
+func sidesOf(in []input) (host []*tensor.Array, device []*engine.Tensor) {
+	for _, operand := range in {
+		if operand.host != nil {
+			host, device = append(host, operand.host), append(device, operand.device)
+		}
+	}
+	return host, device
 }
 
 // job is what the commands that compute have in common: load, upload, run, read, verify, save.
@@ -75,7 +89,7 @@ func (j *job) run(cmd *cobra.Command, files []string, compute func(*engine.Strea
 	if err != nil {
 		return err
 	}
-	in := make([]input, 3)
+	in := make([]input, len(files))
 	for i, file := range files {
 		if file != "" || i < j.required {
 			if in[i], err = load(cmd, file); err != nil {

@@ -66,6 +66,8 @@ func newRoot() *cobra.Command {
 	flags.BoolVarP(&a.verbose, "verbose", "v", false, "log the device, its memory and each pipeline")
 	root.AddCommand(a.matmulCommand())
 	root.AddCommand(a.elementwiseCommands()...)
+	root.AddCommand(a.evalCommand(), a.reduceCommand(), a.cumSumCommand())
+	root.AddCommand(a.concatCommand(), a.padCommand(), a.scatterAddCommand(), a.windowsCommand(), a.rangeCommand(), a.fullCommand())
 	root.AddCommand(a.einsumCommand(), a.sumCommand(), a.softmaxCommand(), a.normCommand("layernorm"), a.normCommand("rmsnorm"),
 		a.topKCommand(), a.gatherCommand(), a.convertCommand(), compareCommand(), infoCommand(), devicesCommand(), includeCommand(),
 		a.benchCommand(), a.tuneCommand())
