@@ -104,7 +104,7 @@ fit:
 	mv $(OUT)/fitted_gen.txt internal/cost/fitted_gen.go
 
 bench-go:
-	CGO_ENABLED=0 VKT_VALIDATE=0 go test -run '^$$' -bench . ./tests
+	CGO_ENABLED=0 VKT_VALIDATE=0 MESA_SHADER_CACHE_DISABLE=true __GL_SHADER_DISK_CACHE=0 go test -run '^$$' -bench . ./tests
 
 shaders check-shaders:
 	@$(SETUP) glslang
