@@ -33,6 +33,7 @@ type ArithmeticConstants struct {
 	InputsConstants
 	AxesConstants
 	FinishConstants
+	FormulaConstants
 	Fused       bool // a formula takes the place of the operation and its finish
 	Operation   Function
 	Exact       bool // integer arithmetic at full width
@@ -68,6 +69,11 @@ type FinishConstants struct {
 	Clamp      bool
 }
 
+// FormulaConstants holds the constants of include/formula.glsl.
+type FormulaConstants struct {
+	Rolled bool // the formula is compiled once, and not for each element
+}
+
 // Elementwise holds the constants of elementwise.comp.
 type Elementwise struct {
 	ArithmeticConstants
@@ -95,6 +101,7 @@ func (c Elementwise) Values() []Value {
 		intValue("QUADS", c.Quads),
 		boolValue("QUANTIZE", c.Quantize),
 		intValue("RANK", c.Rank),
+		boolValue("ROLLED", c.Rolled),
 		enumValue("ROUNDING", c.Rounding),
 		boolValue("SATURATE", c.Saturate),
 		boolValue("SLOW_PRECISE", c.SlowPrecise),
@@ -136,6 +143,7 @@ func (c ElementwiseBox) Values() []Value {
 		intValue("QUADS", c.Quads),
 		boolValue("QUANTIZE", c.Quantize),
 		intValue("RANK", c.Rank),
+		boolValue("ROLLED", c.Rolled),
 		enumValue("ROUNDING", c.Rounding),
 		boolValue("SATURATE", c.Saturate),
 		boolValue("SLOW_PRECISE", c.SlowPrecise),
@@ -180,6 +188,7 @@ func (c ElementwiseFlat) Values() []Value {
 		intValue("QUADS", c.Quads),
 		boolValue("QUANTIZE", c.Quantize),
 		intValue("RANK", c.Rank),
+		boolValue("ROLLED", c.Rolled),
 		enumValue("ROUNDING", c.Rounding),
 		boolValue("SATURATE", c.Saturate),
 		intValue("SECTOR_RUNS", c.SectorRuns),
@@ -228,6 +237,7 @@ func (c ElementwiseTurn) Values() []Value {
 		intValue("QUADS", c.Quads),
 		boolValue("QUANTIZE", c.Quantize),
 		intValue("RANK", c.Rank),
+		boolValue("ROLLED", c.Rolled),
 		enumValue("ROUNDING", c.Rounding),
 		boolValue("SATURATE", c.Saturate),
 		intValue("SLOTS", c.Slots),
@@ -869,6 +879,7 @@ type ReduceFormula struct {
 	InputsConstants
 	AxesConstants
 	FinishConstants
+	FormulaConstants
 	StatesConstants
 	PartnersConstants
 	TypeX    Type // of the formula: F32 or I32
@@ -905,6 +916,7 @@ func (c ReduceFormula) Values() []Value {
 		boolValue("RAGGED", c.Ragged),
 		intValue("RANK", c.Rank),
 		boolValue("REVERSED", c.Reversed),
+		boolValue("ROLLED", c.Rolled),
 		enumValue("ROUNDING", c.Rounding),
 		intValue("ROWS", c.Rows),
 		intValue("ROW_AXIS", c.RowAxis),

@@ -89,11 +89,13 @@ void take(uint tile, int tiles) {
     uvec4 runs[UNROLL][ROWS][INPUTS][QUADS];
     ivec2 loaded[UNROLL];
     UNROLLED(u, tiles) loaded[u] = load(tile + u * LANES, runs[u]);
-    UNROLLED(u, tiles) UNROLLED(e, RUN) UNROLLED(row, ROWS) {
-#define TAKE(X) elements[X - 1] = runs[u][row][X - 1][e / 4][e % 4]
-        EACH_INPUT(TAKE)
-        uvec4 term = place(lift(formula()), loaded[u].x + e * axisStride(RUN_AXIS, POSITION));
-        if (!ALONG || !RAGGED || e < loaded[u].y) states[row][e % COLUMNS] = combine(states[row][e % COLUMNS], term);
+    UNROLLED(u, tiles) UNROLLED(row, ROWS) {
+        uvec4 values[QUADS];
+        formulaOfRun(runs[u][row], values);
+        UNROLLED(e, RUN) {
+            uvec4 term = place(lift(values[e / 4][e % 4]), loaded[u].x + e * axisStride(RUN_AXIS, POSITION));
+            if (!ALONG || !RAGGED || e < loaded[u].y) states[row][e % COLUMNS] = combine(states[row][e % COLUMNS], term);
+        }
     }
 }
 

@@ -59,9 +59,11 @@ uint operateOnReals() {
 uint apply() { return FUSED ? formula() : EXACT ? operateOnIntegers() : operateOnReals(); }
 
 void applyRun(uvec4 runs[INPUTS][QUADS], out uvec4 results[QUADS]) {
-    UNROLLED(e, RUN) {
-#define TAKE(X) elements[X - 1] = runs[X - 1][e / 4][e % 4]
-        EACH_INPUT(TAKE)
-        results[e / 4][e % 4] = apply();
+    if (FUSED) formulaOfRun(runs, results);
+    else UNROLLED(e, RUN) {
+#define TAKE_OPERAND(X) elements[X - 1] = runs[X - 1][e / 4][e % 4]
+        FOR_INPUT(1, TAKE_OPERAND)
+        FOR_INPUT(2, TAKE_OPERAND)
+        results[e / 4][e % 4] = EXACT ? operateOnIntegers() : operateOnReals();
     }
 }

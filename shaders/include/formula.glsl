@@ -3,6 +3,8 @@
 #include "functions.glsl"
 #include "steps_gen.glsl"
 
+layout(constant_id = 63) const bool ROLLED = false; // the formula is compiled once, and not for each element
+
 uint element(const uint index) { return elements[index]; }
 uint literal(const uint index) { return spill.literals[index / 4][index % 4]; }
 
@@ -20,3 +22,21 @@ uint wrapTo(const uint x, const uint type) { return widen(int(type), x, 0); }
 uint clampTo(const uint x, const uint lowest, const uint highest) { return uint(clamp(int(x), int(lowest), int(highest))); }
 
 uint formula() { return 0; }
+
+// formulaOfRun returns the formula for each element of the inputs' runs.
+void formulaOfRun(uvec4 runs[INPUTS][QUADS], out uvec4 results[QUADS]) {
+    UNROLLED(q, QUADS) {
+        uvec4 quad = uvec4(0);
+        if (ROLLED) [[dont_unroll]] for (int e = 0; e < 4; e++) {
+            // The quads rotate, since an index that varies would put them in memory.
+#define TAKE_NEXT(X) elements[X - 1] = runs[X - 1][q].x; runs[X - 1][q] = runs[X - 1][q].yzwx
+            EACH_INPUT(TAKE_NEXT)
+            quad = uvec4(quad.yzw, formula());
+        } else UNROLLED(e, 4) {
+#define TAKE(X) elements[X - 1] = runs[X - 1][q][e]
+            EACH_INPUT(TAKE)
+            quad[e] = formula();
+        }
+        results[q] = quad;
+    }
+}

@@ -26,6 +26,9 @@ func (o *operands) lattices() ([]lattice, error) {
 	}
 	budget := float64(min(4096, max(1<<22/terms, 4)))
 	all := make([]lattice, 4)
+	if o.out.Layout().Count() == 1 {
+		all = all[:1]
+	}
 	for i := range all {
 		ranges := make([]tensor.Range, len(shape))
 		for axis, left := sampled-1, budget; axis >= 0; axis-- {

@@ -109,7 +109,7 @@ func (p piece) constants(t *launch.Target, threads, quads int, access func(input
 		SlowPrecise:     t.SlowPrecise,
 	}
 	c.Threads, c.Quads, c.Operands = threads, quads, p.operands()
-	c.TypeOut = kernel.TypeOf(p.Space, Out)
+	c.TypeOut, c.Rolled = kernel.TypeOf(p.Space, Out), kernel.Rolls(t, p.fused)
 	return c
 }
 

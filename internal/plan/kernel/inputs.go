@@ -60,6 +60,13 @@ func InFlight(t *launch.Target, f *formula.Formula) int {
 	return max(space.FloorPow2(min(words/max(f.InputCount(), 1), instructions/max(f.Weight(), 1))), Quad)
 }
 
+// Rolls reports whether a thread should loop over a quad's elements. A CPU driver's time to compile
+// grows with each copy of a long formula, beside which the loop costs nothing.
+func Rolls(t *launch.Target, f *formula.Formula) bool {
+	const longFormula = 64 // instructions
+	return t.CPU && f != nil && f.Weight() > longFormula
+}
+
 // ElementCost weighs one element of a formula against a multiply-add.
 func ElementCost(f *formula.Formula) int { return space.ElementCost + f.Weight() }
 

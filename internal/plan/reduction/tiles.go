@@ -231,6 +231,7 @@ func (w tiling) constants(t *launch.Target, s space.Space, runAxis, quads int) s
 	}
 	c.Quads, c.Operands, c.LanesConstants = quads, w.operands(), kernel.Lanes(t)
 	c.TypeOut, c.ToStates = kernel.WordsOf(s, Out)
+	c.Rolled = kernel.Rolls(t, w.Formula)
 	if c.Operator = w.Operator; c.Operator == WideSum {
 		c.Operator = shaders.LongSum // one dispatch adds fewer than 2³¹ terms
 	}
