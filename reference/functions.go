@@ -92,14 +92,22 @@ func wholePower(x, y, _ int64) int64 {
 	return x * wholePower(x*x, y/2, 0)
 }
 
+// choiceBound is 0, but for operands that a device may take to be equal zeros.
+func choiceBound(_, x, y float64) float64 {
+	if math.Abs(x) < tiny && math.Abs(y) < tiny {
+		return math.Abs(x - y)
+	}
+	return 0
+}
+
 // Minimum returns the smaller of t and u, or NaN if either is.
 func (t Term) Minimum(u Term) Term {
-	return function{real: func(x, y, _ float64) float64 { return min(x, y) }, whole: func(x, y, _ int64) int64 { return min(x, y) }, clamps: true}.of(t, u)
+	return function{real: func(x, y, _ float64) float64 { return min(x, y) }, bound: choiceBound, whole: func(x, y, _ int64) int64 { return min(x, y) }, clamps: true}.of(t, u)
 }
 
 // Maximum returns the larger of t and u, or NaN if either is.
 func (t Term) Maximum(u Term) Term {
-	return function{real: func(x, y, _ float64) float64 { return max(x, y) }, whole: func(x, y, _ int64) int64 { return max(x, y) }, clamps: true}.of(t, u)
+	return function{real: func(x, y, _ float64) float64 { return max(x, y) }, bound: choiceBound, whole: func(x, y, _ int64) int64 { return max(x, y) }, clamps: true}.of(t, u)
 }
 
 // Clamp returns min(max(t, low), high).

@@ -165,6 +165,11 @@ func largest(line []span) span {
 	for _, s := range line {
 		best = span{max(best.exact, s.exact), max(best.low, s.low), max(best.high, s.high), best.orNaN || s.orNaN}
 	}
+	for _, s := range line {
+		if best.size() < tiny && s.size() < tiny { // a device may take them to be equal zeros
+			best = best.or(s)
+		}
+	}
 	return best
 }
 

@@ -34,13 +34,12 @@ type ArithmeticConstants struct {
 	AxesConstants
 	FinishConstants
 	FormulaConstants
-	Fused       bool // a formula takes the place of the operation and its finish
-	Operation   Function
-	Exact       bool // integer arithmetic at full width
-	Division    Division
-	Dequantize  bool
-	AccessOut   Access
-	SlowPrecise bool // a precise product is a call, and loses the sign of zero
+	Fused      bool // a formula takes the place of the operation and its finish
+	Operation  Function
+	Exact      bool // integer arithmetic at full width
+	Division   Division
+	Dequantize bool
+	AccessOut  Access
 }
 
 // OutputConstants holds the constants of include/output.glsl.
@@ -71,7 +70,8 @@ type FinishConstants struct {
 
 // FormulaConstants holds the constants of include/formula.glsl.
 type FormulaConstants struct {
-	Rolled bool // the formula is compiled once, and not for each element
+	SlowPrecise bool // a precise product is a call, and loses the sign of zero
+	Rolled      bool // the formula is compiled once, and not for each element
 }
 
 // Elementwise holds the constants of elementwise.comp.
@@ -921,6 +921,7 @@ func (c ReduceFormula) Values() []Value {
 		intValue("ROWS", c.Rows),
 		intValue("ROW_AXIS", c.RowAxis),
 		boolValue("SATURATE", c.Saturate),
+		boolValue("SLOW_PRECISE", c.SlowPrecise),
 		intValue("STAYING", c.Staying),
 		intValue("SUBGROUP", c.Subgroup),
 		intValue("TERM_RANK", c.TermRank),

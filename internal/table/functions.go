@@ -22,6 +22,8 @@ type Function struct {
 	Scaling  Scaling
 	// Scaled makes it take the options Scale and Round, which arithmetic.glsl applies.
 	Scaled bool
+	// Ordered keeps a driver from regrouping or contracting it with the steps around it in a formula.
+	Ordered bool
 	// Weight is about how many instructions Real takes, where that is more than a few.
 	Weight int
 	// IntegerLoops is the most iterations of the loops in Integer.
@@ -56,9 +58,9 @@ const Identity = "copy"
 // Functions are the elementwise functions.
 var Functions = []Function{
 	{Name: Identity, Arity: 1, Real: "a", Integer: "extend(a)", Scaling: Common},
-	{Name: "mul", Arity: 2, Real: "a * b", Integer: "exactProduct(a, b)", Overflow: WrapsByDefault, Scaling: Product, Scaled: true},
-	{Name: "add", Arity: 2, Real: "a + b", Integer: "exactSum(a, b)", Overflow: WrapsByDefault, Scaling: Common},
-	{Name: "sub", Arity: 2, Real: "a - b", Integer: "exactDifference(a, b)", Overflow: WrapsByDefault, Scaling: Common},
+	{Name: "mul", Arity: 2, Real: "a * b", Integer: "exactProduct(a, b)", Overflow: WrapsByDefault, Scaling: Product, Scaled: true, Ordered: true},
+	{Name: "add", Arity: 2, Real: "a + b", Integer: "exactSum(a, b)", Overflow: WrapsByDefault, Scaling: Common, Ordered: true},
+	{Name: "sub", Arity: 2, Real: "a - b", Integer: "exactDifference(a, b)", Overflow: WrapsByDefault, Scaling: Common, Ordered: true},
 	{Name: "div", Arity: 2, Real: "quotient(a, b)", Integer: "truncatedQuotient(a, b)", Overflow: WrapsFromIntegers, Scaling: Quotient, Weight: 10},
 	{Name: "min", Arity: 2, Real: "isNaN(a) ? a : isNaN(b) ? b : min(a, b)", Integer: "extend(min(a, b))", Scaling: Common},
 	{Name: "max", Arity: 2, Real: "isNaN(a) ? a : isNaN(b) ? b : max(a, b)", Integer: "extend(max(a, b))", Scaling: Common},

@@ -24,6 +24,12 @@ layout(constant_id = 52) const bool BIASED = false;
 #include "input.glsl"
 #include "finish.glsl"
 
+// In a function of its own, so that precise does not spread to the steps before it.
+float addLast(float x, float term) {
+    precise float sum = x + term;
+    return sum;
+}
+
 uint affine(uint sum, int cAt, int rowScaleAt, int columnScaleAt) {
     uint c = TYPE_C == ABSENT ? 0 : cOne(cAt);
     uint bias = BIASED ? columnScaleOne(columnScaleAt) : 0;
@@ -32,6 +38,6 @@ uint affine(uint sum, int cAt, int rowScaleAt, int columnScaleAt) {
     if (TYPE_ROW_SCALE != ABSENT) x *= asFloat(rowScaleOne(rowScaleAt));
     if (TYPE_COLUMN_SCALE != ABSENT && !BIASED) x *= asFloat(columnScaleOne(columnScaleAt));
     if (TYPE_C != ABSENT) x += asFloat(p.beta) * toReal(TYPE_C, c);
-    if (BIASED) x += toReal(TYPE_COLUMN_SCALE, bias);
+    if (BIASED) x = addLast(x, toReal(TYPE_COLUMN_SCALE, bias));
     return finishReal(x);
 }

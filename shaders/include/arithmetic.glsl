@@ -18,7 +18,6 @@ layout(constant_id = 13) const bool EXACT = false; // integer arithmetic at full
 layout(constant_id = 14) const int DIVISION = UNSCALED;
 layout(constant_id = 15) const bool DEQUANTIZE = false;
 layout(constant_id = 16) const int ACCESS_OUT = STRIDED;
-layout(constant_id = 19) const bool SLOW_PRECISE = false; // a precise product is a call, and loses the sign of zero
 
 #include "output.glsl"
 #include "inputs.glsl"

@@ -12,7 +12,10 @@ float quotient(float a, float b) {
     return pair.x / pair.y;
 }
 
-float squareRoot(float x) { return x == 0 || asBits(x) == INFINITY ? x : x > 0 ? sqrt(x) : asFloat(NOT_A_NUMBER); }
+float squareRoot(float x) {
+    if (x == 0) return withSign(0, asBits(x)); // it may be a subnormal that the driver takes for 0
+    return asBits(x) == INFINITY ? x : x > 0 ? sqrt(x) : asFloat(NOT_A_NUMBER);
+}
 
 float inverseRoot(float x) {
     if (x == 0) return withSign(asFloat(INFINITY), asBits(x));

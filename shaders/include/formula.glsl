@@ -1,9 +1,10 @@
 // A formula of the inputs' elements. The host gives it a body, which calls the functions here and in steps_gen.glsl.
 // Each takes and returns words, as common.glsl describes them.
+layout(constant_id = 19) const bool SLOW_PRECISE = false; // a precise product is a call, and loses the sign of zero
+layout(constant_id = 63) const bool ROLLED = false;       // the formula is compiled once, and not for each element
+
 #include "functions.glsl"
 #include "steps_gen.glsl"
-
-layout(constant_id = 63) const bool ROLLED = false; // the formula is compiled once, and not for each element
 
 uint element(const uint index) { return elements[index]; }
 uint literal(const uint index) { return spill.literals[index / 4][index % 4]; }

@@ -49,7 +49,7 @@ float power(float a, float b) {
     if (b == 2) return a * a; // the usual case, at no cost
     bool isWhole = floor(b) == b, isOdd = abs(b) < 16777216.0 && isWhole && (int(b) & 1) == 1;
     float size = abs(a), y = positivePower(size, b);
-    if (size == 0 || !isFinite(a) || !isFinite(b)) y = asFloat(size > 1 == b > 0 ? INFINITY : 0);
+    if (size == 0 || !isFinite(a) || !isFinite(b)) y = asFloat(size > 1 == asBits(b) < SIGN ? INFINITY : 0);
     if (size == 1) y = 1;
     y = withSign(y, isOdd ? asBits(a) : 0);
     if (isNaN(a) || isNaN(b) || a < 0 && isFinite(a) && !isWhole) y = asFloat(NOT_A_NUMBER);

@@ -2,11 +2,11 @@
 
 uint real_copy(const uint aWord) { float a = asFloat(aWord); return asBits(a); }
 uint integer_copy(const uint aWord) { int a = int(aWord); return uint((extend(a)).x); }
-uint real_mul(const uint aWord, const uint bWord) { float a = asFloat(aWord); float b = asFloat(bWord); return asBits(a * b); }
+uint real_mul(const uint aWord, const uint bWord) { float a = asFloat(aWord); float b = asFloat(bWord); if (SLOW_PRECISE) return asBits(a * b); precise float y = a * b; return asBits(y); }
 uint integer_mul(const uint aWord, const uint bWord) { int a = int(aWord); int b = int(bWord); return uint((exactProduct(a, b)).x); }
-uint real_add(const uint aWord, const uint bWord) { float a = asFloat(aWord); float b = asFloat(bWord); return asBits(a + b); }
+uint real_add(const uint aWord, const uint bWord) { float a = asFloat(aWord); float b = asFloat(bWord); if (SLOW_PRECISE) return asBits(a + b); precise float y = a + b; return asBits(y); }
 uint integer_add(const uint aWord, const uint bWord) { int a = int(aWord); int b = int(bWord); return uint((exactSum(a, b)).x); }
-uint real_sub(const uint aWord, const uint bWord) { float a = asFloat(aWord); float b = asFloat(bWord); return asBits(a - b); }
+uint real_sub(const uint aWord, const uint bWord) { float a = asFloat(aWord); float b = asFloat(bWord); if (SLOW_PRECISE) return asBits(a - b); precise float y = a - b; return asBits(y); }
 uint integer_sub(const uint aWord, const uint bWord) { int a = int(aWord); int b = int(bWord); return uint((exactDifference(a, b)).x); }
 uint real_div(const uint aWord, const uint bWord) { float a = asFloat(aWord); float b = asFloat(bWord); return asBits(quotient(a, b)); }
 uint integer_div(const uint aWord, const uint bWord) { int a = int(aWord); int b = int(bWord); return uint((truncatedQuotient(a, b)).x); }

@@ -81,12 +81,14 @@ func activationsInGLSL() *writer {
 func stepsInGLSL() *writer {
 	w := generatedFrom("internal/table")
 	for _, f := range table.Functions {
-		onReals, onIntegers, integer := "asBits("+f.Real+")", "uint(("+f.Integer+").x)", "int %s = int(%sWord); "
+		onReals, onIntegers, integer := "return asBits("+f.Real+");", "return uint(("+f.Integer+").x);", "int %s = int(%sWord); "
 		switch {
 		case f.Decides:
-			onReals, onIntegers = "uint("+f.Real+")", "uint("+f.Integer+")"
+			onReals, onIntegers = "return uint("+f.Real+");", "return uint("+f.Integer+");"
+		case f.Ordered:
+			onReals = "if (SLOW_PRECISE) " + onReals + " precise float y = " + f.Real + "; return asBits(y);"
 		case f.Activation: // as in finish.glsl
-			onReals, integer = "isNaN(a) ? aWord : "+onReals, "ivec2 %s = extend(int(%sWord)); "
+			onReals, integer = "return isNaN(a) ? aWord : asBits("+f.Real+");", "ivec2 %s = extend(int(%sWord)); "
 		}
 		if f.HasRealForm() {
 			w.step(f.RealStep(), f.Arity, "float %s = asFloat(%sWord); ", onReals)
@@ -98,12 +100,12 @@ func stepsInGLSL() *writer {
 	return w
 }
 
-func (w *writer) step(name string, arity int, declaration, result string) {
+func (w *writer) step(name string, arity int, declaration, body string) {
 	var parameters []string
 	var operands string
 	for _, operand := range []string{"a", "b", "c"}[:arity] {
 		parameters = append(parameters, "const uint "+operand+"Word")
 		operands += fmt.Sprintf(declaration, operand, operand)
 	}
-	w.line("uint %s(%s) { %sreturn %s; }", name, strings.Join(parameters, ", "), operands, result)
+	w.line("uint %s(%s) { %s%s }", name, strings.Join(parameters, ", "), operands, body)
 }

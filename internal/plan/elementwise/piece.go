@@ -99,17 +99,17 @@ func (p piece) operands() int { return A + len(p.inputs) }
 // constants returns those of arithmetic.glsl, but for the way to store.
 func (p piece) constants(t *launch.Target, threads, quads int, access func(input int) shaders.Access) shaders.ArithmeticConstants {
 	c := shaders.ArithmeticConstants{
-		FinishConstants: p.finish.Constants(),
-		InputsConstants: p.inputs.Constants(p.Space, access),
-		Fused:           p.fused != nil,
-		Operation:       p.function,
-		Exact:           p.exact,
-		Division:        p.division,
-		Dequantize:      p.dequantizes,
-		SlowPrecise:     t.SlowPrecise,
+		FinishConstants:  p.finish.Constants(),
+		InputsConstants:  p.inputs.Constants(p.Space, access),
+		FormulaConstants: kernel.FormulaConstants(t, p.fused),
+		Fused:            p.fused != nil,
+		Operation:        p.function,
+		Exact:            p.exact,
+		Division:         p.division,
+		Dequantize:       p.dequantizes,
 	}
 	c.Threads, c.Quads, c.Operands = threads, quads, p.operands()
-	c.TypeOut, c.Rolled = kernel.TypeOf(p.Space, Out), kernel.Rolls(t, p.fused)
+	c.TypeOut = kernel.TypeOf(p.Space, Out)
 	return c
 }
 

@@ -60,11 +60,11 @@ func InFlight(t *launch.Target, f *formula.Formula) int {
 	return max(space.FloorPow2(min(words/max(f.InputCount(), 1), instructions/max(f.Weight(), 1))), Quad)
 }
 
-// Rolls reports whether a thread should loop over a quad's elements. A CPU driver's time to compile
-// grows with each copy of a long formula, beside which the loop costs nothing.
-func Rolls(t *launch.Target, f *formula.Formula) bool {
-	const longFormula = 64 // instructions
-	return t.CPU && f != nil && f.Weight() > longFormula
+// FormulaConstants returns those of formula.glsl. f may be nil.
+func FormulaConstants(t *launch.Target, f *formula.Formula) shaders.FormulaConstants {
+	// A CPU driver's time to compile grows with each copy of such a formula, beside which a loop costs nothing.
+	const longFormula = 64
+	return shaders.FormulaConstants{SlowPrecise: t.SlowPrecise, Rolled: t.CPU && f != nil && f.Weight() > longFormula}
 }
 
 // ElementCost weighs one element of a formula against a multiply-add.

@@ -215,23 +215,23 @@ func (w tiling) constants(t *launch.Target, s space.Space, runAxis, quads int) s
 	run := kernel.Quad * quads
 	loads := func(input int) shaders.Access { return kernel.Loads(s, input, runAxis, run) }
 	c := shaders.ReduceFormula{
-		InputsConstants: w.inputs().Constants(s, loads),
-		FinishConstants: w.Epilogue.Finish.Constants(),
-		TypeX:           shaders.I32,
-		Exact:           w.Epilogue.Exact,
-		Whole:           isWhole(w.Operator),
-		Along:           s.Axes[runAxis].Inner,
-		Ragged:          w.width%run != 0,
-		Rows:            1,
-		TermRank:        len(s.Inner().Axes),
-		Rank:            len(s.Axes),
+		InputsConstants:  w.inputs().Constants(s, loads),
+		FinishConstants:  w.Epilogue.Finish.Constants(),
+		FormulaConstants: kernel.FormulaConstants(t, w.Formula),
+		TypeX:            shaders.I32,
+		Exact:            w.Epilogue.Exact,
+		Whole:            isWhole(w.Operator),
+		Along:            s.Axes[runAxis].Inner,
+		Ragged:           w.width%run != 0,
+		Rows:             1,
+		TermRank:         len(s.Inner().Axes),
+		Rank:             len(s.Axes),
 	}
 	if w.Formula.DType().IsFloat() || w.ending() == formula.TakenReal {
 		c.TypeX = shaders.F32
 	}
 	c.Quads, c.Operands, c.LanesConstants = quads, w.operands(), kernel.Lanes(t)
 	c.TypeOut, c.ToStates = kernel.WordsOf(s, Out)
-	c.Rolled = kernel.Rolls(t, w.Formula)
 	if c.Operator = w.Operator; c.Operator == WideSum {
 		c.Operator = shaders.LongSum // one dispatch adds fewer than 2³¹ terms
 	}
