@@ -5,7 +5,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"image"
@@ -16,7 +15,7 @@ import (
 	"os"
 
 	"github.com/vktensor/vktensor/engine"
-	"github.com/vktensor/vktensor/ops"
+	"github.com/vktensor/vktensor/expr"
 	"github.com/vktensor/vktensor/tensor"
 	"github.com/vktensor/vktensor/tensor/tensorfile"
 	"github.com/vktensor/vktensor/tensor/tensorimage"
@@ -55,15 +54,15 @@ func run(paths []string, output string) error {
 	defer e.Close()
 	s := e.NewStream(context.Background())
 	defer s.Close()
-	pixels, err := upload(s, images)
+	batch, err := expr.On(s).Eval(normalised(s, images))
 	if err != nil {
 		return err
 	}
-	batch, err := normalise(s, pixels)
+	result, err := engine.ReadArray(s, batch)
 	if err != nil {
 		return err
 	}
-	return tensorfile.Save(output, batch)
+	return tensorfile.Save(output, result)
 }
 
 func decode(path string) (image.Image, error) {
@@ -84,41 +83,23 @@ func gradient(blue uint8) image.Image {
 	return img
 }
 
-// upload sends the pixels as they are, bytes in NHWC order: the least that can cross the bus.
-func upload(s *engine.Stream, images []image.Image) (*engine.Tensor, error) {
-	size := images[0].Bounds().Size()
-	pixels, err := engine.Zeros(s, tensor.U8, len(images), size.Y, size.X, 3)
-	if err != nil {
-		return nil, err
+// normalised returns (pixels / 255 - mean) / deviation, as planes. The arithmetic, the turn and the cast are one dispatch.
+func normalised(s *engine.Stream, images []image.Image) expr.Value {
+	g := expr.On(s)
+	var each []expr.Value
+	for _, img := range images {
+		each = append(each, g.From(upload(s, img)).Unsqueeze(0))
 	}
-	for i, img := range images {
-		a, imageErr := tensorimage.FromImage(img, 3)
-		place, sliceErr := pixels.Slice(tensor.Index(i))
-		if err := errors.Join(imageErr, sliceErr); err != nil {
-			return nil, err
-		}
-		if err := engine.WriteBytes(s, place, a.Bytes()); err != nil {
-			return nil, err
-		}
-	}
-	return pixels, nil
+	pixels := expr.Concat(0, each...)
+	means, deviations := g.From(engine.Upload(s, mean, 3)), g.From(engine.Upload(s, deviation, 3))
+	return pixels.Div(expr.Float(255)).Sub(means).Div(deviations).Reorder(tensor.NHWC, tensor.NCHW).Cast(tensor.F16)
 }
 
-// normalise computes (pixels / 255 - mean) / deviation. NCHW is only a view, and the first operation's dense output makes it real.
-func normalise(s *engine.Stream, pixels *engine.Tensor) (*tensor.Array, error) {
-	planes, viewErr := pixels.Reorder(tensor.NHWC, tensor.NCHW)
-	means, meanErr := engine.Upload(s, mean, 3, 1, 1)
-	deviations, deviationErr := engine.Upload(s, deviation, 3, 1, 1)
-	if err := errors.Join(viewErr, meanErr, deviationErr); err != nil {
-		return nil, err
-	}
-	centred, err := ops.Sub(s, ops.Quantized{Tensor: planes, Scale: 1.0 / 255}, means)
+// upload sends the pixels as they are, bytes in HWC order: the least that can cross the bus.
+func upload(s *engine.Stream, img image.Image) (*engine.Tensor, error) {
+	pixels, err := tensorimage.FromImage(img, 3)
 	if err != nil {
 		return nil, err
 	}
-	batch, err := ops.Div(s, centred, deviations, ops.OutType(tensor.F16))
-	if err != nil {
-		return nil, err
-	}
-	return engine.ReadArray(s, batch)
+	return engine.UploadArray(s, pixels)
 }
