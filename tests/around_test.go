@@ -30,11 +30,35 @@ func (r *rig) topK(x twin, k int) {
 	r.agrees(wantValues, values)
 }
 
+func (r *rig) topKAlong(x twin, k, axis int, smallest bool) {
+	r.t.Helper()
+	var order ops.Option
+	if smallest {
+		order = ops.Smallest()
+	}
+	values, indices, err := ops.TopKAlong(r.s, x.Tensor, k, axis, order)
+	require.NoError(r.t, err)
+	wantValues, wantIndices, err := reference.TopKAlong(x.host, k, axis, smallest)
+	require.NoError(r.t, err)
+	r.agrees(wantIndices, indices)
+	r.agrees(wantValues, values)
+}
+
 func TestTopKProperty(t *testing.T) {
 	property(t, func(t *rapid.T, r *rig) {
-		width := rapid.SampledFrom([]int{1, 2, 9, 256, 257, 700}).Draw(t, "width")
-		r.topK(drawOperand(t, r, allTypes, append(drawShape(t, 0, 2, 6), width)), rapid.IntRange(0, min(width, 40)).Draw(t, "k"))
+		shape, width := drawShape(t, 0, 2, 6), rapid.SampledFrom([]int{1, 2, 9, 256, 257, 700}).Draw(t, "width")
+		axis := rapid.IntRange(0, len(shape)).Draw(t, "axis")
+		x := drawOperand(t, r, allTypes, slices.Insert(shape, axis, width))
+		r.topKAlong(x, rapid.IntRange(0, min(width, 40)).Draw(t, "k"), axis, rapid.Bool().Draw(t, "smallest"))
 	})
+}
+
+func TestTopKSortsRowsOfAnyLength(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.topKAlong(r.random(tensor.F16, dense, 2, 9001), 9001, 1, true)
+	r.topKAlong(r.random(tensor.U8, dense, 70_003, 2), 1025, 0, false)
+	r.topKAlong(r.values(tensor.F32, with(with(r.noisy(5000, 0, 1), 3, math.NaN()), 4500, math.Inf(-1)), 5000), 5000, 0, true)
 }
 
 func TestTopKLongRowsTiesAndNaN(t *testing.T) {

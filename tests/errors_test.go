@@ -3,6 +3,7 @@ package tests
 import (
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -74,6 +75,32 @@ func TestBadCallsNameTheirCause(t *testing.T) {
 		{errorOf(ops.Einsum(s, "ij->ii", f(2, 2), nil)), ops.ErrEquation, "repeats 'i'"},
 		{errorOf(ops.Einsum(s, "ijk", f(2, 2), nil)), tensor.ErrShape, "names 3 axes"},
 		{errorOf(ops.Einsum(s, "ij,jk", f(2, 3), f(4, 2))), tensor.ErrShape, "sizes differ for 'j' in \"ij,jk\" (3 != 4)"},
+		{errorOf(ops.MatMul(s, f(4, 4), f(4, 4), ops.Bias(f(19)))), tensor.ErrShape, "bias does not fit"},
+		{errorOf(ops.MatMul(s, f(4, 4), f(4, 4), ops.Bias(nil))), ops.ErrOption, "Bias was given a nil tensor"},
+		{errorOf(ops.Contract(s, "", nil)), engine.ErrArgument, "there are no operands"},
+		{errorOf(ops.Contract(s, "i", slices.Repeat([]*engine.Tensor{f(2)}, 13))), engine.ErrLimit, "the most is 12"},
+		{errorOf(ops.Contract(s, "i,i,i", []*engine.Tensor{f(2), nil, f(2)})), engine.ErrArgument, "operand 2 is nil"},
+		{errorOf(ops.Contract(s, "i,ij,j", []*engine.Tensor{f(2), f(2, 3), f(4)})), tensor.ErrShape, "sizes differ for 'j'"},
+		{errorOf(ops.Mean(s, f(2, 3), []int{2})), tensor.ErrShape, "mean: axis 2 is out of range"},
+		{errorOf(ops.ArgMax(s, f(2), nil, ops.Into(f()))), tensor.ErrType, "indices are i32, but the output is f32"},
+		{errorOf(ops.ArgMax(s, must(f(1).Broadcast(1<<32)), nil)), engine.ErrLimit, "indices beyond i32"},
+		{errorOf(ops.CumSum(s, f(), 0)), tensor.ErrShape, "cumsum: axis 0 is out of range"},
+		{errorOf(ops.CumSum(s, of(tensor.U8), 0, ops.OutType(tensor.U8))), tensor.ErrType, "the sums of u8 cannot be stored as u8"},
+		{errorOf(ops.Concat(s, nil, 0)), engine.ErrArgument, "there are no parts"},
+		{errorOf(ops.Concat(s, []*engine.Tensor{f(2, 3), f(2, 4)}, 0)), tensor.ErrShape, "part 1 has shape [2 4], and part 0 has [2 3]; only axis 0 may differ"},
+		{errorOf(ops.Pad(s, f(2, 3), []ops.Width{{}}, ops.Edge())), tensor.ErrShape, "there are 1 widths, but shape [2 3] has 2 axes"},
+		{errorOf(ops.Pad(s, f(2), []ops.Width{{Before: -1}}, ops.Edge())), tensor.ErrShape, "cannot be widened by -1 and 0"},
+		{errorOf(ops.Pad(s, f(0), []ops.Width{{Before: 1}}, ops.Reflect())), tensor.ErrShape, "no element to repeat"},
+		{errorOf(ops.Pad(s, of(tensor.U8), make([]ops.Width, 2), ops.Constant(-1))), tensor.ErrType, "u8 cannot hold the value -1"},
+		{errorOf(ops.ScatterAdd(s, f(2), f(2), f(2), 0)), tensor.ErrType, "the indices are f32, not integers"},
+		{errorOf(ops.ScatterAdd(s, of(tensor.I32), of(tensor.I32), f(2), 0)), tensor.ErrType, "cannot add f32 values to i32"},
+		{errorOf(ops.ScatterAdd(s, f(5), of(tensor.I32), f(3), 0)), tensor.ErrShape, "the values do not suit x, [5], and the indices, [2 2]"},
+		{errorOf(ops.Range(s, -1)), tensor.ErrShape, "range: "},
+		{errorOf(ops.Range(s, 1<<31)), engine.ErrLimit, "beyond i32"},
+		{errorOf(ops.Full(s, tensor.I8, 0.5, 2)), tensor.ErrType, "i8 cannot hold the value 0.5"},
+		{errorOf(f(4).Windows(0, 5, 1)), tensor.ErrShape, "window"},
+		{errorOf(ops.Copy(s, 0, ops.Into(must(f(4).Windows(0, 2, 1))))), tensor.ErrShape, "overlap"},
+		{engine.Write(s, must(f(3).Windows(0, 2, 1)), []float32{1, 2, 3, 4}), tensor.ErrShape, "overlap"},
 		{errorOf(engine.Zeros(s, tensor.F32, 1, 1, 1, 1, 1, 1, 1)), tensor.ErrShape, "rank 7"},
 		{errorOf(engine.Zeros(s, tensor.F32, 1<<40, 1<<40)), tensor.ErrShape, "overflows"},
 		{errorOf(engine.Upload(s, []float32{1, 2}, 3)), tensor.ErrShape, "needs 3"},

@@ -53,6 +53,9 @@ func problemSets() (sets []problemSet) {
 		{"rows", 300, drawer.rows, nil},
 		{"topk", 100, drawer.topK, nil},
 		{"gather", 100, drawer.gather, nil},
+		{"expression", 200, drawer.expression, nil},
+		{"statistic", 300, drawer.statistic, nil},
+		{"movement", 150, drawer.movement, nil},
 	} {
 		queue := func(_ int, d drawer) error { return kind.draw(d) }
 		sets = append(sets, problemSet{kind.name, kind.count, queue, nil})

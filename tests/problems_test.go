@@ -1,15 +1,18 @@
 package tests
 
 import (
+	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
 
 	"github.com/vktensor/vktensor/engine"
+	"github.com/vktensor/vktensor/expr"
 	"github.com/vktensor/vktensor/ops"
 	"github.com/vktensor/vktensor/tensor"
 	"github.com/vktensor/vktensor/tools/bench"
+	"github.com/vktensor/vktensor/tools/language"
 )
 
 // drawer draws calls of every size on a stream that only plans. It does not use rapid, whose
@@ -215,6 +218,43 @@ func (d drawer) gather() error {
 	x := d.view(oneOf(d, allTypes...), d.shape(1+d.IntN(3), 1<<26))
 	indices := d.view(oneOf(d, tensor.I32, tensor.U8), d.shape(d.IntN(3), 64))
 	return errorOf(ops.Gather(d.s, x, indices, d.IntN(len(x.Shape())), oneOf(d, ops.Option{}, ops.FromEnd())))
+}
+
+// formula returns a run of steps on several views.
+func (d drawer) formula() expr.Value {
+	shape, operands := d.shape(d.IntN(7), 1<<27), map[string]expr.Value{}
+	for _, name := range []string{"a", "b", "c"} {
+		operands[name] = expr.On(d.s).Of(d.view(oneOf(d, tensor.F32, tensor.F16, oneOf(d, allTypes...)), shape))
+		shape = d.part(shape)
+	}
+	return must(language.Device.Evaluate(oneOf(d, "a", "abs(a-b)", "silu(a)*b + a", "where(c > 0, a, b*2)", "a*cos(c) + b*sin(c)", "pow(a, b)"), operands))
+}
+
+func (d drawer) expression() error { return errorOf(expr.On(d.s).Eval(d.formula())) }
+
+func (d drawer) statistic() error {
+	v := d.formula()
+	axes := d.Perm(len(v.Shape()))[:d.IntN(len(v.Shape())+1)]
+	_, err := expr.On(d.s).Eval(must(language.Device.Reduction(oneOf(d, reductions...)))(v, axes...))
+	return errors.Unwrap(err) // without the line of source
+}
+
+func (d drawer) movement() error {
+	x := d.view(oneOf(d, allTypes...), d.shape(1+d.IntN(4), 1<<26))
+	axis := d.IntN(len(x.Shape()))
+	switch d.IntN(5) {
+	case 0:
+		return errorOf(ops.Concat(d.s, []*engine.Tensor{x, d.view(x.DType(), x.Shape())}, axis))
+	case 1:
+		widths := slices.Repeat([]ops.Width{{Before: 1, After: d.IntN(2)}}, len(x.Shape()))
+		return errorOf(ops.Pad(d.s, x, widths, oneOf(d, ops.Constant(1), ops.Edge(), ops.Reflect())))
+	case 2:
+		return errorOf(ops.ScatterAdd(d.s, x, d.view(tensor.I32, x.Shape()[axis:][:1]), x, axis))
+	case 3:
+		_, _, err := ops.TopKAlong(d.s, x, x.Shape()[axis], axis, ops.Smallest())
+		return err
+	}
+	return errorOf(ops.CumSum(d.s, x, axis))
 }
 
 // benchmark queues a case of a built-in suite.
