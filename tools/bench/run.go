@@ -80,7 +80,12 @@ func (r *Runner) run(ctx context.Context, c Case) (results []Result, err error) 
 	programs, errs := make([]*engine.Program, len(variants)), make([]error, len(variants))
 	var compiling sync.WaitGroup
 	for i, v := range variants {
-		compiling.Go(func() { programs[i], errs[i] = o.record(ctx, r.Engine, v, 1) })
+		compiling.Go(func() {
+			// The case itself has been queued, so a limit is that of a sweep's values, which are left out.
+			if programs[i], errs[i] = o.record(ctx, r.Engine, v, 1); errors.Is(errs[i], engine.ErrLimit) {
+				errs[i] = nil
+			}
+		})
 	}
 	samples, err := o.lattices()
 	compiling.Wait()
@@ -91,6 +96,9 @@ func (r *Runner) run(ctx context.Context, c Case) (results []Result, err error) 
 		return nil, err
 	}
 	for i, v := range variants {
+		if programs[i] == nil {
+			continue
+		}
 		result, ran, err := r.measure(ctx, o, v, programs[i], samples, results)
 		if err != nil {
 			return nil, err
