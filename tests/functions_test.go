@@ -53,7 +53,7 @@ func TestUnaryFunctionsMeetTheirBounds(t *testing.T) {
 		quarters[i] = math.Round(x) * math.Pi / 2
 	}
 	x := r.vector(tensor.F32, notable(), quarters, spread(2, 6000, -126, 128), spread(3, 6000, -4, 7), spread(4, 2000, -0.01, 0.01))
-	for _, text := range slices.Concat(exactUnaries, realUnaries, []string{"f16(a)+0", "bf16(a)+0", "i32(a)", "i16(a)", "i8(a)", "u8(a)"}) {
+	for _, text := range slices.Concat(exactUnaries, realUnaries, []string{"f32(f16(a))", "f32(bf16(a))", "a - f16(a)", "i32(a)", "i16(a)", "i8(a)", "u8(a)"}) {
 		r.evaluates(step(text, x), text)
 	}
 }
@@ -107,6 +107,8 @@ func TestSpecialValues(t *testing.T) {
 		{"pow(a, b)", tensor.F32, []float64{-2, -2, nan, 1, 0, -1, 2, -8}, []float64{3, 0.5, 0, nan, -1, inf, -inf, -1}, []float64{-8, nan, 1, 1, inf, 1, 0, -0.125}},
 		{"pow(a, b)", tensor.I32, []float64{3, 2, -1, 0}, []float64{19, -1, -3, 0}, []float64{1162261467, 0, -1, 1}},
 		{"a/b", tensor.I32, []float64{-7, 7, math.MinInt32, 1<<24 + 1}, []float64{2, 0, -1, 1}, []float64{-3, 0, math.MinInt32, 1<<24 + 1}},
+		{"a/b", tensor.F32, []float64{-3, 0, nan, inf, 1e-30, 0x1p127}, []float64{0, 0, 0, 0, 0, -0x1p127}, []float64{-inf, nan, nan, inf, inf, -1}},
+		{"f32(f16(a))", tensor.F32, []float64{2049, 2051, 65520, 0x1p-25}, nil, []float64{2048, 2052, inf, 0}},
 		{"i32(a*b)", tensor.U8, []float64{200, 16, 3, 0}, []float64{2, 16, 5, 9}, []float64{144, 0, 15, 0}},
 		{"where(a, b, 5)", tensor.F32, []float64{0, 0, nan, -1}, []float64{nan, inf, 2, 3}, []float64{5, 5, 2, 3}},
 	} {

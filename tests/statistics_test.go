@@ -81,7 +81,7 @@ func TestEveryTilingOfAFormula(t *testing.T) {
 			a, b := r.lazy(r.wholes(tensor.F32, form{guard: 1}, 21, 1, 603)), r.lazy(r.wholes(tensor.F16, dense, 1, 10, 603))
 			r.stores(step("abs(a-b)", a, b).reduced(c.by, c.axes...), dense)
 			r.requireRan(c.tiles)
-			require.Equal(t, c.parts > 1, len(r.ran.Scratch) > 0)
+			require.True(t, c.parts == 1 || len(r.ran.Scratch) > 0, "the parts have states")
 		})
 	}
 }

@@ -6,9 +6,10 @@
 float withSign(float x, uint word) { return asFloat(asBits(x) & ~SIGN | word & SIGN); }
 
 // Vulkan defines a / b only for b from 2^-126 to 2^126, so zero and larger divisors are handled here.
+// The choices depend on b alone, so that a loop in which b stays the same makes them once.
 float quotient(float a, float b) {
-    if (b == 0) return asFloat(a == 0 || isNaN(a) ? NOT_A_NUMBER : (asBits(a) ^ asBits(b)) & 0x80000000u | INFINITY);
-    precise vec2 pair = vec2(a, b) * (abs(b) > 8.5e37 ? 0.25 : 1.0);
+    float scale = b == 0 ? withSign(asFloat(INFINITY), asBits(b)) : abs(b) > 8.5e37 ? 0.25 : 1.0;
+    precise vec2 pair = vec2(a * scale, b == 0 ? 1.0 : b * scale);
     return pair.x / pair.y;
 }
 
@@ -25,7 +26,7 @@ float inverseRoot(float x) {
 float exponential(float x) {
     const float overflows = 88.72283, vanishes = -104.0;
     float y = exp(max(x, vanishes));
-    return x <= overflows ? y : isNaN(x) ? x : asFloat(INFINITY);
+    return x <= overflows ? y : asFloat(max(asBits(x), INFINITY)); // a NaN's bits are larger still
 }
 
 // nearOne returns m - 1, where a positive, finite x is m × 2^exponent and m is from √½ to √2.

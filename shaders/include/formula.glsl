@@ -17,7 +17,8 @@ uint realToInteger(const uint x) {
     return isNaN(asFloat(x)) ? 0 : whole >= 2147483648.0 ? ~SIGN : uint(int(max(whole, -2147483648.0)));
 }
 
-uint roundToF16(const uint x) { return widen(F16, toF16Pair(uvec2(x, 0)), 0); }
+// Not by a conversion, which NVIDIA's compiler cancels against the one back.
+uint roundToF16(const uint x) { return widen(F16, toF16(x), 0); }
 uint roundToBF16(const uint x) { return toBF16(x) << 16; }
 uint wrapTo(const uint x, const uint type) { return widen(int(type), x, 0); }
 uint clampTo(const uint x, const uint lowest, const uint highest) { return uint(clamp(int(x), int(lowest), int(highest))); }

@@ -13,9 +13,6 @@ uint toBF16(uint bits) {
     return isNaN(asFloat(bits)) ? 0x7fc0u : (bits + 0x7fffu + (bits >> 16 & 1u)) >> 16;
 }
 
-#ifdef EXTENDED
-uint toF16Pair(uvec2 bits) { return packFloat2x16(f16vec2(asFloat(bits))); }
-#else
 // packHalf2x16 may round either way, so this rounds in integers.
 uint toF16(uint bits) {
     uint size = bits & 0x7fffffffu, exponent = size >> 23;
@@ -25,6 +22,10 @@ uint toF16(uint bits) {
     uint rounded = (digits + (1u << (shift - 1)) - 1 + (digits >> shift & 1u)) >> shift;
     return bits >> 16 & 0x8000u | (size > 0x7f800000u ? 0x7e00u : min(rounded, 0x7c00u));
 }
+
+#ifdef EXTENDED
+uint toF16Pair(uvec2 bits) { return packFloat2x16(f16vec2(asFloat(bits))); }
+#else
 uint toF16Pair(uvec2 bits) { return toF16(bits.x) | toF16(bits.y) << 16; }
 #endif
 

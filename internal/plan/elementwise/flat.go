@@ -29,7 +29,9 @@ func (k Flat) Info() launch.Info { return launch.Info{Name: k.Name, Shader: shad
 
 // Bid implements kernel.Kernel.
 func (Flat) Bid(t *launch.Target, p piece) kernel.Bid {
-	return kernel.General.If(p.class != even || !t.CPU && slices.ContainsFunc(p.inputs, p.rereads))
+	const manyAxes = 3 // beside a formula, finding each run's place along them takes longer than memory does
+	isBusy := p.fused != nil && len(p.Axes) >= manyAxes
+	return kernel.General.If(p.class != even || !t.CPU && (isBusy || slices.ContainsFunc(p.inputs, p.rereads)))
 }
 
 // Setup implements kernel.Kernel.

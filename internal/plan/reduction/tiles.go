@@ -52,12 +52,15 @@ func (k Tiles) Info() launch.Info { return launch.Info{Name: k.Name, Shader: sha
 // Bid implements kernel.Kernel.
 func (Tiles) Bid(*launch.Target, terms) kernel.Bid { return kernel.Bid{Rank: kernel.LastResort} }
 
-// threadsToFill is what a GPU's core holds at once, and cpuThreads a workgroup on a CPU driver.
-const threadsToFill, cpuThreads = 2048, 32
+const (
+	threadsToFill = 2048 // what a GPU's core holds at once
+	cpuThreads    = 32   // a workgroup on a CPU driver
+	worthCutting  = 24   // tiles for a GPU's thread, from which on a second dispatch pays
+)
 
 // Setup implements kernel.Kernel.
 func (k Tiles) Setup(t *launch.Target, p terms) (kernel.Setup[tiling], bool) {
-	const mostUnrolled = 4
+	const mostUnrolled, ampleTerms = 4, 16 // more in flight gain nothing, and are slower to compile
 	s, along := p.ordered()
 	runAxis, inFlight := len(s.Axes)-1, p.inFlight(t)
 	if !along {
@@ -79,7 +82,7 @@ func (k Tiles) Setup(t *launch.Target, p terms) (kernel.Setup[tiling], bool) {
 	c.Threads, c.Lanes = k.threads(t, w.counted, c)
 	w.lanes = c.Lanes
 	if c.Unroll = 1; w.tilesEach() >= mostUnrolled && !t.CPU {
-		c.Unroll = max(min(inFlight/(run*c.Rows), mostUnrolled), 1)
+		c.Unroll = max(min(inFlight, ampleTerms)/(run*c.Rows), 1)
 	}
 	c.Unroll = cmp.Or(k.Unroll, c.Unroll)
 	w.partsToFill = w.parts(t)
@@ -172,8 +175,10 @@ func (w tiling) rows(t *launch.Target, fitting int) int {
 // threads returns those of a workgroup, and how many of them share a tile's terms.
 func (k Tiles) threads(t *launch.Target, counted space.Space, c shaders.ReduceFormula) (threads, lanes int) {
 	const (
-		sectorLanes = 8  // that read whole cache lines together
+		sectorLanes = 2  // that read a whole sector together
+		lineLanes   = 8  // and a whole cache line
 		fewTiles    = 2  // for a lane, where the device needs filling
+		someTiles   = 8  // that make it worth reading whole lines
 		ampleTiles  = 16 // beside which joining the lanes' states costs little
 		largest     = 1024
 	)
@@ -184,10 +189,11 @@ func (k Tiles) threads(t *launch.Target, counted space.Space, c shaders.ReduceFo
 	case t.CPU:
 		threads, lanes = k.Threads.Or(cpuThreads), 1
 	case !c.Along:
-		lanes = min(tiles/(2*fewTiles), filling, threads/min(space.CeilPow2(items), sectorLanes))
+		lanes = min(tiles/(2*fewTiles), filling, threads/min(space.CeilPow2(items), lineLanes))
 	default:
-		lanes = min(tiles/fewTiles, max(min(tiles/ampleTiles, threads), sectorLanes, filling))
-		if t.Registers == launch.AmpleRegisters {
+		lanes = min(tiles/fewTiles, max(sectorLanes, min(tiles/someTiles, lineLanes), min(tiles/ampleTiles, threads), filling))
+		// A larger workgroup is slower, unless it saves cutting the terms into parts.
+		if t.Registers == launch.AmpleRegisters && (filling <= 2*largest || tiles < worthCutting*largest) {
 			threads = k.Threads.Or(space.FloorPow2(min(max(threads, lanes), largest, t.Threads)))
 		}
 	}
@@ -199,12 +205,12 @@ func (w tiling) tilesEach() int { return space.CeilDiv(w.counted.Inner().Count()
 
 // parts returns into how many to cut the terms, so that the threads fill the device. It is 1 unless that pays for a second dispatch.
 func (w tiling) parts(t *launch.Target) int {
-	filling, fewestTiles, worthCutting := t.Cores*threadsToFill, 8, 24
+	filling, fewestTiles, long := t.Cores*threadsToFill, 8, worthCutting
 	if t.CPU {
-		filling, fewestTiles, worthCutting = t.Cores*cpuThreads, 256, 2048
+		filling, fewestTiles, long = t.Cores*cpuThreads, 256, 2048
 	}
 	threads := w.counted.Free().Count() * w.lanes
-	if threads >= filling/2 || w.tilesEach() < worthCutting {
+	if threads >= filling/2 || w.tilesEach() < long {
 		return 1
 	}
 	return min(filling/threads, w.tilesEach()/fewestTiles)
