@@ -59,6 +59,19 @@ func TestReorder(t *testing.T) {
 	}
 }
 
+func TestWindows(t *testing.T) {
+	backwards := must(must(tensor.Dense(6)).Slice(tensor.All().Step(-1)))
+	sliding, apart := must(backwards.Windows(0, 3, 2)), must(backwards.Windows(-1, 2, 3))
+	require.Equal(t, "[2 3] [5 4 3 3 2 1] true", fmt.Sprint(sliding.Shape(), positions(sliding), sliding.Overlaps()))
+	require.Equal(t, "[2 2] [5 4 2 1] false", fmt.Sprint(apart.Shape(), positions(apart), apart.Overlaps()))
+	for _, err := range []error{
+		errorOf(backwards.Windows(0, 7, 1)), errorOf(backwards.Windows(0, 0, 1)), errorOf(backwards.Windows(0, 2, 0)), errorOf(backwards.Windows(1, 2, 1)),
+		errorOf(must(tensor.Dense(2, 2, 2, 2, 2, 2)).Windows(0, 2, 1)),
+	} {
+		require.ErrorIs(t, err, tensor.ErrShape)
+	}
+}
+
 func TestBadViews(t *testing.T) {
 	l := must(tensor.Dense(2, 3))
 	for says, err := range map[string]error{

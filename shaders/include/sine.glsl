@@ -1,15 +1,16 @@
 // Vulkan bounds sin and cos only within ±π, and there to 2^-11. These reduce any angle in
 // integers, by Payne and Hanek's method, so no driver's rounding or contraction can matter.
+// They choose by mix, since without branches a compiler can share the work of sin and cos, and take it out of a loop.
 
 // turnsOf returns the fraction of a whole turn in an angle of at least 1/2, in 64 bits, low word first.
 uvec2 turnsOf(uint angleBits) {
     // The angle is digits × 2^(exponent - 150). Bits of 1/2π before its window make whole turns, and those after it too little.
     uint digits = angleBits & 0x7fffffu | 0x800000u, start = (angleBits >> 23) - 118, word = start >> 5, shift = start & 31;
-    uvec4 table = word == 0 ? uvec4(0, 0x28be60dbu, 0x9391054au, 0x7f09d5f4u)
-                : word == 1 ? uvec4(0x28be60dbu, 0x9391054au, 0x7f09d5f4u, 0x7d4d3770u)
-                : word == 2 ? uvec4(0x9391054au, 0x7f09d5f4u, 0x7d4d3770u, 0x36d8a566u)
-                : word == 3 ? uvec4(0x7f09d5f4u, 0x7d4d3770u, 0x36d8a566u, 0x4f10e410u)
-                            : uvec4(0x7d4d3770u, 0x36d8a566u, 0x4f10e410u, 0x7f9458eau);
+    uvec4 table = uvec4(0, 0x28be60dbu, 0x9391054au, 0x7f09d5f4u);
+    table = mix(table, uvec4(0x28be60dbu, 0x9391054au, 0x7f09d5f4u, 0x7d4d3770u), bvec4(word > 0));
+    table = mix(table, uvec4(0x9391054au, 0x7f09d5f4u, 0x7d4d3770u, 0x36d8a566u), bvec4(word > 1));
+    table = mix(table, uvec4(0x7f09d5f4u, 0x7d4d3770u, 0x36d8a566u, 0x4f10e410u), bvec4(word > 2));
+    table = mix(table, uvec4(0x7d4d3770u, 0x36d8a566u, 0x4f10e410u, 0x7f9458eau), bvec4(word > 3));
     uvec3 window = table.xyz << shift | table.yzw >> 1 >> (31 - shift);
     uint high, middle, low, unused, carry;
     umulExtended(digits, window.y, high, middle);
@@ -26,10 +27,10 @@ float sine(float x, uint quarters) {
     int high = int(turns.y << 2 | turns.x >> 30), top = (high >> 8) + (high >> 7 & 1);
     precise float units = float(top) * 256 + (float(high - (top << 8) << 16 | int(turns.x >> 14 & 0xffffu)) + float(int(turns.x & 0x3fffu)) / 16384) / 65536;
     bool isSmall = abs(x) < eighthOfTurn;
-    float r = isSmall ? abs(x) : units * radiansPerUnit, z = r * r;
-    uint quadrant = (isSmall ? 0 : turns.y + (1u << 29) >> 30) + quarters;
+    float r = mix(units * radiansPerUnit, abs(x), isSmall), z = r * r;
+    uint quadrant = mix(turns.y + (1u << 29) >> 30, 0, isSmall) + quarters;
     float odd = r + r * z * (-0.166666546 + z * (0.00833216352 + z * -0.000195156397));
     float even = 1 + z * (-0.5 + z * (0.0416666506 + z * (-0.00138875864 + z * 2.44634426e-5)));
-    uint negates = quadrant << 30 ^ (quarters == 0 ? asBits(x) : 0);
-    return asFloat(isFinite(x) ? asBits((quadrant & 1) == 0 ? odd : even) ^ negates & SIGN : NOT_A_NUMBER);
+    uint negates = quadrant << 30 ^ mix(0, asBits(x), quarters == 0);
+    return asFloat(mix(NOT_A_NUMBER, asBits(mix(even, odd, (quadrant & 1) == 0)) ^ negates & SIGN, isFinite(x)));
 }

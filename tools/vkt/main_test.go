@@ -60,6 +60,11 @@ func TestEveryOperationVerifies(t *testing.T) {
 		"div x.npy x.npy", "min x.npy u.npy --b-quant 0.01,128", "max x.npy x.npy --out-dtype i8", "einsum bij,jk x.npy u.npy",
 		"sum x.npy --axis 0,2", "softmax x.npy --axis 1", "layernorm x.npy --bias x.npy", "rmsnorm x.npy --gain x.npy",
 		"topk x.npy --k 2 --indices i.npy", "gather x.npy i:j.npy --axis 1", "gather x.npy negative.npy --from-end",
+		"eval 'where(x > 0, silu(x)*u, -inf)' x=x.npy u=m.safetensors:u:8", "eval u+1 u=u.npy --out-dtype f16", "reduce var x.npy --axis 0,2 --keep",
+		"reduce argmin u.npy", "cumsum u.npy --axis 0", "concat x.npy x.npy x.npy --axis -1", "pad u.npy --widths 0:1,5:2 --mode reflect",
+		"pad negative.npy --widths 1:1 --value 7", "scatter-add x.npy negative.npy u.npy --axis 0 --from-end", "windows x.npy --axis 1,2 --size 2 --step 2",
+		"range --count 5 --start 2 --step 0.5", "full --shape 2,3 --value 1.5 --out-dtype f16", "topk x.npy --k 3 --axis 1 --smallest",
+		"matmul x.npy x.npy --bias u.npy --c x.npy", "einsum bij,bjk,kl x.npy x.npy u.npy",
 		"mul x.npy x.npy --act gelu --clamp -inf,0.25", "convert x.npy --from nchw --to nhwc --out-dtype f16 --compress",
 	} {
 		_, said := vkt(t, 0, line+" --verify -o out.npz")
@@ -81,6 +86,8 @@ func TestFailuresKeepTheOutput(t *testing.T) {
 		"mul x.npy x.npy --a-perm 0,0,1": "--a-perm", "mul x.npy x.npy --b-slice ::0": "step is 0", "mul x.npy x.npy --scale 1/0": "fraction",
 		"convert x.npy --out-dtype bf16": ".safetensors", "topk x.npy --k 1 --indices no/such/i.npy": "no/such/i.npy",
 		`add "" x.npy --a-slice 1:`: "operand is empty", `matmul x.npy "" --transpose-b`: "operand is empty", `convert "" --from nchw --to nhwc`: "operand is empty",
+		"eval a+b a=x.npy b=i:j.npy": "Add(f32[2 4 4], i32[2])", "eval a+b a=x.npy": `"b" has no operand`, "eval a x.npy": "NAME=FILE", "reduce median x.npy": "median",
+		"concat x.npy u.npy --axis 0": "only axis 0 may differ", "pad u.npy --widths 1:1": "1 widths", "windows u.npy --axis 0 --size 5": "window",
 		`gather x.npy ""`: "operand is empty", "topk x.npy --k 1 --indices ./out.npy": "different files", "mul x.npy x.npy --clamp 2,1": "bounds 2 and 1",
 	} {
 		_, said := vkt(t, 1, line+" -o out.npy")

@@ -178,7 +178,6 @@ func (k Tiles) threads(t *launch.Target, counted space.Space, c shaders.ReduceFo
 		sectorLanes = 2  // that read a whole sector together
 		lineLanes   = 8  // and a whole cache line
 		fewTiles    = 2  // for a lane, where the device needs filling
-		someTiles   = 8  // that make it worth reading whole lines
 		ampleTiles  = 16 // beside which joining the lanes' states costs little
 		largest     = 1024
 	)
@@ -191,7 +190,11 @@ func (k Tiles) threads(t *launch.Target, counted space.Space, c shaders.ReduceFo
 	case !c.Along:
 		lanes = min(tiles/(2*fewTiles), filling, threads/min(space.CeilPow2(items), lineLanes))
 	default:
-		lanes = min(tiles/fewTiles, max(sectorLanes, min(tiles/someTiles, lineLanes), min(tiles/ampleTiles, threads), filling))
+		together := lineLanes
+		if isBusy := c.Rows > 1 || c.Ragged; isBusy { // the bound is then instructions, not memory
+			together = max(sectorLanes, min(2*tiles/ampleTiles, lineLanes))
+		}
+		lanes = min(tiles/fewTiles, max(together, min(tiles/ampleTiles, threads), filling))
 		// A larger workgroup is slower, unless it saves cutting the terms into parts.
 		if t.Registers == launch.AmpleRegisters && (filling <= 2*largest || tiles < worthCutting*largest) {
 			threads = k.Threads.Or(space.FloorPow2(min(max(threads, lanes), largest, t.Threads)))
