@@ -30,7 +30,9 @@ func (c *call) takeAddends(affine *epilogue.AffineCall) (a addends) {
 		a.c, affine.Beta = c.take(epilogue.C, c.addend), c.beta
 	}
 	a.readsC = affine.Beta != 0
-	affine.Integers = affine.Integers && !(a.readsC && a.c.dtype.IsFloat()) && !a.bias.dtype.IsFloat()
+	if a.readsC && a.c.dtype.IsFloat() || a.bias.dtype.IsFloat() {
+		affine.Integers = false
+	}
 	return a
 }
 

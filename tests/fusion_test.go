@@ -98,12 +98,12 @@ func TestFiftyAdditionsHoldLittleMemory(t *testing.T) {
 		"stored": chain(func(v expr.Value) expr.Value { return expr.Concat(0, v) }),
 		"eager": func(s *engine.Stream, x *engine.Tensor) (*engine.Tensor, error) {
 			sum := must(ops.Add(s, x, x))
-			for range additions - 1 {
+			for range additions - 2 {
 				next := must(ops.Add(s, sum, x))
 				sum.Release()
 				sum = next
 			}
-			return sum, nil
+			return ops.Add(s, sum, x)
 		},
 	} {
 		for _, recorded := range []bool{false, true} {

@@ -40,7 +40,7 @@ func TestWeightsLoadInOneCall(t *testing.T) {
 		g := expr.On(r.s)
 		_, err := g.Eval(g.From(w.Get("table")).RMSNorm(g.From(w.Get("norm.gain")), 0))
 		require.ErrorIs(t, err, tensorfile.ErrMember)
-		require.ErrorContains(t, err, `there is no weight "norm.gain" among 3; the nearest are "norm.weight"`)
+		require.ErrorContains(t, err, `there is no weight "norm.gain" among 3; the nearest are ["norm.weight"`)
 
 		w.Release()
 		require.ErrorIs(t, errorOf(engine.ReadArray(r.s, must(w.Get("table")))), engine.ErrReleased)

@@ -46,7 +46,8 @@ func TestEndsAtAFixedPoint(t *testing.T) {
 	for i, label := range labels {
 		distances := make([]float64, k)
 		for j, centre := range centres {
-			distances[j/width] += math.Pow(points[i*width+j%width]-centre, 2)
+			difference := points[i*width+j%width] - centre
+			distances[j/width] += difference * difference
 		}
 		require.InDelta(t, slices.Min(distances), distances[int(label)], 1e-3, "point %d", i)
 		for j := range width {
