@@ -10,6 +10,7 @@ import (
 
 	"github.com/vktensor/vktensor/engine"
 	"github.com/vktensor/vktensor/expr"
+	"github.com/vktensor/vktensor/internal/launch"
 	"github.com/vktensor/vktensor/ops"
 	"github.com/vktensor/vktensor/reference"
 	"github.com/vktensor/vktensor/tensor"
@@ -162,7 +163,7 @@ func TestWindowsProperty(t *testing.T) {
 	})
 }
 
-func TestPoolingAndConvolutionCopyNoWindows(t *testing.T) {
+func TestPoolingAndConvolution(t *testing.T) {
 	t.Parallel()
 	for _, dtype := range []tensor.DType{tensor.F32, tensor.F16, tensor.I8} {
 		r := rigOn(t, open(t))
@@ -177,6 +178,19 @@ func TestPoolingAndConvolutionCopyNoWindows(t *testing.T) {
 		r.check(want, dense, func(into ops.Option) (*engine.Tensor, error) {
 			return ops.Einsum(r.s, "nchwij,ocij->nohw", patches, w.Tensor, into)
 		})
-		require.Empty(t, r.ran.Scratch, dtype)
+	}
+}
+
+func TestNoDeviceCopiesAConvolutionsWindows(t *testing.T) {
+	for _, device := range knownDevices() {
+		for _, dtype := range []tensor.DType{tensor.F32, tensor.F16, tensor.I8} {
+			var plan *launch.Plan
+			s := planOnly(device, func(p *launch.Plan) { plan = p })
+			x, w := must(engine.Zeros(s, dtype, 32, 64, 58, 58)), must(engine.Zeros(s, dtype, 256, 64, 3, 3))
+			must(ops.Einsum(s, "nchwij,ocij->nohw", must(must(x.Windows(2, 3, 1)).Windows(3, 3, 1)), w))
+			for _, size := range plan.Scratch {
+				require.Less(t, size, x.Layout().Count()*dtype.Size(), "%v on %s", dtype, device.Device)
+			}
+		}
 	}
 }
