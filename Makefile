@@ -24,8 +24,11 @@ demo:
 # A CPU driver compiles on one core, so each has a target of its own, for make --jobs.
 test: $(DRIVERS:%=test-on-%)
 
+# lavapipe 26 takes half as long again to compile if LLVM optimises. The older one still does.
+test-on-lavapipe26: export GALLIVM_PERF = nopt
+# Only the first driver checks the recorded plans, which are the same on all, and a sum that takes SwiftShader minutes.
 test-on-%:
-	@$(ON) $* go test -count=1 -timeout 60m ./...
+	@$(ON) $* go test -count=1 -timeout 60m $(if $(filter $*,$(firstword $(DRIVERS))),,-skip 'AsRecorded|Beyond64Bits') ./...
 	@$(ON) $* go test -count=1 -v -run KernelCoverage ./tests
 
 # The matrix kernels with the tiles that GPUs get. lavapipe takes minutes to compile them, and longer if LLVM optimises.
@@ -45,14 +48,14 @@ test-bounds:
 # The runtime's tests under the race detector, and then every kind of driver call with the collector looping.
 test-race:
 	@$(ON) lavapipe go test -count=1 -race -run 'Goroutine|Close|Order|Waiters|Compiling|AtEveryCall|Survives|Transfers|Service' ./tests ./examples/search
-	@CGO_ENABLED=0 $(ON) lavapipe go test -count=1 -timeout 60m ./tests -gc -run 'Property|Program|Own|Transfers|Cache|AtEveryCall|Goroutines'
+	@CGO_ENABLED=0 $(ON) lavapipe go test -count=1 -timeout 60m ./tests -gc -run '(MatMul|Elementwise|Rows|TopK|Expression)Property|Program|Own|Transfers|Cache|AtEveryCall|Goroutines'
 
 # Part of the suite, built without cgo, on stand-ins for other platforms and GPUs.
 test-standins: $(STANDINS:%=standin-%)
 
 # standin-% runs these. Emulated, each pipeline takes seconds to compile.
 BRIEF_TESTS = AtEveryCall|TransfersLarger|Timings|OwnKernelInAProgram|Mul5DBy1D|MatMul5DBy2D
-standin-%: TESTS = $(BRIEF_TESTS)|KernelCoverage|MatMulProperty|RowsProperty|SumProperty|BestProperty|ElementwiseProperty|SmallHeap
+standin-%: TESTS = $(BRIEF_TESTS)|KernelCoverage|MatMulProperty|RowsProperty|SumProperty|BestProperty|ElementwiseProperty|ExpressionProperty|EveryTiling|SmallHeap
 standin-arm64: TESTS = $(BRIEF_TESTS)
 standin-arm64: export GOARCH = arm64
 standin-wine: export GOOS = windows

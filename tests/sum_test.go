@@ -69,10 +69,17 @@ func TestOnlyIntegerResultsWrap(t *testing.T) {
 		"quantised":        {must(ops.MatMul(r.s, quantized, quantized)), 127 * 127 * 70_000},
 		"requantised":      {must(ops.MatMul(r.s, quantized, quantized, ops.QuantizeOutput(127*70_000, 3))), 130},
 		"activated":        {must(ops.MatMul(r.s, line, must(line.Reshape(-1, 1)), ops.Alpha(-1), ops.Activate(ops.Tanh))), -1},
-		"beyond 64 bits":   {must(ops.Einsum(r.s, "ij,kl->", must(line.Broadcast(200, 70_000)), must(line.Broadcast(300, 70_000)), f32)), 255 * 255 * 4.9e9 * 6e4},
 	} {
 		require.InEpsilon(t, c.want, r.read(c.got)[0], 0x1p-22, name)
 	}
+}
+
+func TestSumBeyond64Bits(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	line := r.filled(tensor.U8, 255, 70_000)
+	got := must(ops.Einsum(r.s, "ij,kl->", must(line.Broadcast(200, 70_000)), must(line.Broadcast(300, 70_000)), ops.OutType(tensor.F32)))
+	require.InEpsilon(t, 255*255*4.9e9*6e4, r.read(got)[0], 0x1p-22)
 }
 
 func TestWideSumProperty(t *testing.T) {

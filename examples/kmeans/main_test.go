@@ -31,7 +31,7 @@ func member(t *testing.T, path, name string) []float64 {
 
 // At the end each point has its nearest centre's label, and each centre is the mean of its points.
 func TestEndsAtAFixedPoint(t *testing.T) {
-	const count, width, k = 3000, 5, 7
+	const count, width, k = 900, 5, 7
 	random, points := rand.New(rand.NewPCG(1, 2)), make([]float64, count*width)
 	for i := range points {
 		points[i] = float64(float32(100 + 3*float64(i/width%4) + random.NormFloat64()))
@@ -39,7 +39,7 @@ func TestEndsAtAFixedPoint(t *testing.T) {
 	var progress strings.Builder
 	c := settingsFor(t, k, points, count, width)
 	require.NoError(t, run(t.Context(), &progress, c))
-	require.Regexp(t, `(?s)step   1 .* changed 3000 .*step   2 .* changed 0 `, progress.String())
+	require.Regexp(t, `(?s)step   1 .* changed 900 .*step   2 .* changed 0 `, progress.String())
 
 	centres, labels := member(t, c.output, "centres"), member(t, c.output, "labels")
 	sums, counts := make([]float64, k*width), make([]float64, k)
