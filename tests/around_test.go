@@ -61,6 +61,15 @@ func TestTopKSortsRowsOfAnyLength(t *testing.T) {
 	r.topKAlong(r.values(tensor.F32, with(with(r.noisy(5000, 0, 1), 3, math.NaN()), 4500, math.Inf(-1)), 5000), 5000, 0, true)
 }
 
+func TestTopKRefusesOnlyARowThatCannotBeBound(t *testing.T) {
+	r := newRig(t, lowered("range"))
+	x := r.random(tensor.F16, dense, 3, 2, 700)
+	r.topKAlong(x, 40, 2, true)
+	_, _, err := ops.TopK(r.s, x.Tensor, 700)
+	require.ErrorIs(t, err, engine.ErrLimit)
+	require.ErrorContains(t, err, "k = 700")
+}
+
 func TestTopKLongRowsTiesAndNaN(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)

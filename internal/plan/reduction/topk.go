@@ -149,9 +149,15 @@ func (t TopK) sort(b *steps.Builder, s space.Space, last bool) error {
 		d.Table(s.Axes, topOperands, push.Axes[:])
 		return d.Add(shaders.Words(push), s)
 	}
-	return s.Cut(row, 0, max(width, t.K)).Split(&limits, load, dispatch, func(space.Space) error { return t.tooLong(&limits) })
+	return t.inWholeRows(s.Cut(row, 0, max(width, t.K)), &limits, load, dispatch)
 }
 
-func (t TopK) tooLong(limits *launch.Limits) error {
-	return fmt.Errorf("k = %d is %w: a binding holds %d bytes", t.K, launch.ErrLimit, limits.Range)
+// inWholeRows splits s between its rows, and refuses one that does not fit by itself.
+func (t TopK) inWholeRows(s space.Space, limits *launch.Limits, load func(space.Space) space.Load, dispatch func(space.Space) error) error {
+	return s.Split(limits, load, func(rows space.Space) error {
+		if rows.Overflow(limits, load) != space.None {
+			return fmt.Errorf("k = %d is %w: a binding holds %d bytes", t.K, launch.ErrLimit, limits.Range)
+		}
+		return dispatch(rows)
+	}, nil)
 }

@@ -72,5 +72,5 @@ func (t TopK) merge(b *steps.Builder, s space.Space, list int, last bool) error 
 		d.Table(s.Axes, operands, push.Axes[:])
 		return d.Add(shaders.Words(push), s)
 	}
-	return s.Split(&limits, load, dispatch, func(space.Space) error { return t.tooLong(&limits) })
+	return t.inWholeRows(s, &limits, load, dispatch)
 }
