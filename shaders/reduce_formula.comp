@@ -84,20 +84,26 @@ ivec2 load(uint tile, out uvec4 runs[ROWS][INPUTS][QUADS]) {
     return ivec2(OPERANDS > POSITION ? at[POSITION] : 0, valid);
 }
 
-// take adds so many tiles, LANES apart, to the states.
-void take(uint tile, int tiles) {
+// take adds UNROLL tiles, LANES apart, to the states. One past the end repeats the last, and is left
+// out by a choice: a second loop for the rest is slow to compile, and a branch would take the loads with it.
+void take(uint tile) {
     uvec4 runs[UNROLL][ROWS][INPUTS][QUADS];
     ivec2 loaded[UNROLL];
-    UNROLLED(u, tiles) loaded[u] = load(tile + u * LANES, runs[u]);
-    UNROLLED(u, tiles) UNROLLED(row, ROWS) {
-        uvec4 values[QUADS];
+    UNROLLED(u, UNROLL) loaded[u] = load(u == 0 ? tile : min(tile + u * LANES, p.tiles - 1), runs[u]);
+    UNROLLED(u, UNROLL) UNROLLED(row, ROWS) {
+        uvec4 values[QUADS], joined[COLUMNS];
         formulaOfRun(runs[u][row], values);
+        UNROLLED(column, COLUMNS) joined[column] = states[row][column];
         UNROLLED(e, RUN) {
             uvec4 term = place(lift(values[e / 4][e % 4]), loaded[u].x + e * axisStride(RUN_AXIS, POSITION));
-            if (!ALONG || !RAGGED || e < loaded[u].y) states[row][e % COLUMNS] = combine(states[row][e % COLUMNS], term);
+            if (!ALONG || !RAGGED || e < loaded[u].y) joined[e % COLUMNS] = combine(joined[e % COLUMNS], term);
         }
+        bool exists = u == 0 || tile + u * LANES < p.tiles;
+        UNROLLED(column, COLUMNS) states[row][column] = mix(states[row][column], joined[column], bvec4(exists));
     }
 }
+
+uvec4 withLane(uvec4 state, int bit) { return withPartner(state, ALONG ? bit : bit * SETS); }
 
 void store(int row, int column, uvec4 state) {
     int at = first[OUT] + row * axisStride(ROW_AXIS, OUT) + column * axisStride(RUN_AXIS, OUT);
@@ -113,12 +119,12 @@ void main() {
     locateResults(min(item, p.items - 1));
     UNROLLED(row, ROWS) UNROLLED(column, COLUMNS) states[row][column] = noElements();
 
-    uint tile = lane;
-    for (; tile + (UNROLL - 1) * LANES < p.tiles; tile += UNROLL * LANES) take(tile, UNROLL);
-    if (UNROLL > 1) for (; tile < p.tiles; tile += LANES) take(tile, 1);
+    [[dont_unroll]] for (uint tile = lane; tile < p.tiles; tile += UNROLL * LANES) take(tile);
 
     UNROLLED(row, ROWS) UNROLLED(column, COLUMNS) {
-        [[unroll]] for (int bit = 1; bit < LANES; bit *= 2) states[row][column] = withPartner(states[row][column], ALONG ? bit : bit * SETS);
+        // Many lanes mean a long row, beside which a loop costs nothing, and it is quicker to compile.
+        if (LANES > 16 && ROWS * COLUMNS == 1) [[dont_unroll]] for (int bit = 1; bit < LANES; bit *= 2) states[0][0] = withLane(states[0][0], bit);
+        else [[unroll]] for (int bit = 1; bit < LANES; bit *= 2) states[row][column] = withLane(states[row][column], bit);
     }
     if (item >= p.items || lane != 0) return;
     UNROLLED(row, ROWS) UNROLLED(column, COLUMNS) if (row < rows && column < columns) store(row, column, states[row][column]);

@@ -25,6 +25,7 @@ func BenchmarkCompile(b *testing.B) {
 		{name: "power", text: "pow(abs(a), b) + log(c)"},
 		{name: "24-steps", text: strings.Repeat("(", 12) + "a" + strings.Repeat("*b + c)", 12)},
 		{name: "l1-distance", text: "abs(a-b)", reduction: "sum"},
+		{name: "variance", text: "a*b", reduction: "var"},
 		{name: "sum-of-sines", text: "sin(a*b) + cos(c)", reduction: "sum"},
 	} {
 		for _, dtype := range []tensor.DType{tensor.F32, tensor.F16} {

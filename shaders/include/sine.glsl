@@ -1,6 +1,6 @@
 // Vulkan bounds sin and cos only within ±π, and there to 2^-11. These reduce any angle in
 // integers, by Payne and Hanek's method, so no driver's rounding or contraction can matter.
-// They choose by mix, since without branches a compiler can share the work of sin and cos, and take it out of a loop.
+// They choose by mix, since without branches a compiler can share the work of sin and cos.
 
 // turnsOf returns the fraction of a whole turn in an angle of at least 1/2, in 64 bits, low word first.
 uvec2 turnsOf(uint angleBits) {

@@ -62,9 +62,12 @@ func InFlight(t *launch.Target, f *formula.Formula) int {
 
 // FormulaConstants returns those of formula.glsl. f may be nil.
 func FormulaConstants(t *launch.Target, f *formula.Formula) shaders.FormulaConstants {
-	// A CPU driver's time to compile grows with each copy of such a formula, beside which a loop costs nothing.
-	const longFormula = 64
-	return shaders.FormulaConstants{SlowPrecise: t.SlowPrecise, Rolled: t.CPU && f != nil && f.Weight() > longFormula}
+	// The time to compile grows with each copy of such a formula, beside which a loop costs little.
+	longFormula := 128
+	if t.CPU {
+		longFormula = 64
+	}
+	return shaders.FormulaConstants{SlowPrecise: t.SlowPrecise, Rolled: f != nil && f.Weight() > longFormula}
 }
 
 // ElementCost weighs one element of a formula against a multiply-add.

@@ -60,7 +60,7 @@ const (
 
 // Setup implements kernel.Kernel.
 func (k Tiles) Setup(t *launch.Target, p terms) (kernel.Setup[tiling], bool) {
-	const mostUnrolled, ampleTerms = 4, 16 // more in flight gain nothing, and are slower to compile
+	const worthUnrolling, ampleTerms = 4, 16 // more in flight gain nothing, and are slower to compile
 	s, along := p.ordered()
 	runAxis, inFlight := len(s.Axes)-1, p.inFlight(t)
 	if !along {
@@ -81,8 +81,9 @@ func (k Tiles) Setup(t *launch.Target, p terms) (kernel.Setup[tiling], bool) {
 	}
 	c.Threads, c.Lanes = k.threads(t, w.counted, c)
 	w.lanes = c.Lanes
-	if c.Unroll = 1; w.tilesEach() >= mostUnrolled && !t.CPU {
-		c.Unroll = max(min(inFlight, ampleTerms)/(run*c.Rows), 1)
+	if c.Unroll = 1; w.tilesEach() >= worthUnrolling && !t.CPU {
+		most := max(min(inFlight, ampleTerms)/(run*c.Rows), 1)
+		c.Unroll = space.CeilDiv(w.tilesEach(), space.CeilDiv(w.tilesEach(), most)) // the last turn wastes the least
 	}
 	c.Unroll = cmp.Or(k.Unroll, c.Unroll)
 	w.partsToFill = w.parts(t)
