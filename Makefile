@@ -113,10 +113,10 @@ shaders check-shaders:
 	@$(SETUP) glslang
 	go run ./tools/shaderbuild -tools "$$($(SETUP) --path glslang)/bin" $(if $(filter check-%,$@),-check)
 
-# The check also compares each struct and constant with the C headers.
+# The check also compares each struct and constant with the C headers. Built with -trimpath, it must be told where Go is.
 binding check-binding:
 	@$(SETUP) headers
-	go run ./tools/vkgen -headers "$$($(SETUP) --path headers)" $(if $(filter check-%,$@),-check)
+	GOROOT="$$(go env GOROOT)" go run ./tools/vkgen -headers "$$($(SETUP) --path headers)" $(if $(filter check-%,$@),-check)
 
 check-api:
 	@bash tools/check-api.sh
