@@ -45,6 +45,8 @@ uint epilogue(uint x) {
 
 const int POSITION = INPUTS + 1; // it has no buffer: its place is an element's among its result's terms
 const int RUN_AXIS = ALONG ? 0 : TERM_RANK, COLUMNS = ALONG ? 1 : RUN, SETS = THREADS / LANES;
+// A long row takes one loop for all its tiles, and another to join its lanes. That is much quicker to compile, but slows other tilings.
+const bool MANY_LANES = LANES > 16, ONE_STATE = ROWS * COLUMNS == 1, LONG_ROWS = MANY_LANES && ONE_STATE;
 
 int first[MAX_OPERANDS];
 int rows = 1, columns = 1; // the results that exist
@@ -84,22 +86,20 @@ ivec2 load(uint tile, out uvec4 runs[ROWS][INPUTS][QUADS]) {
     return ivec2(OPERANDS > POSITION ? at[POSITION] : 0, valid);
 }
 
-// take adds UNROLL tiles, LANES apart, to the states. One past the end repeats the last, and is left
-// out by a choice: a second loop for the rest is slow to compile, and a branch would take the loads with it.
-void take(uint tile) {
+// take adds so many tiles, LANES apart, to the states. With LONG_ROWS, one past the end repeats the last, and
+// is left out by a choice, since a branch would take the loads with it.
+void take(uint tile, int tiles) {
     uvec4 runs[UNROLL][ROWS][INPUTS][QUADS];
     ivec2 loaded[UNROLL];
-    UNROLLED(u, UNROLL) loaded[u] = load(u == 0 ? tile : min(tile + u * LANES, p.tiles - 1), runs[u]);
-    UNROLLED(u, UNROLL) UNROLLED(row, ROWS) {
-        uvec4 values[QUADS], joined[COLUMNS];
+    UNROLLED(u, tiles) loaded[u] = load(LONG_ROWS && u > 0 ? min(tile + u * LANES, p.tiles - 1) : tile + u * LANES, runs[u]);
+    UNROLLED(u, tiles) UNROLLED(row, ROWS) {
+        uvec4 values[QUADS], before = states[0][0];
         formulaOfRun(runs[u][row], values);
-        UNROLLED(column, COLUMNS) joined[column] = states[row][column];
         UNROLLED(e, RUN) {
             uvec4 term = place(lift(values[e / 4][e % 4]), loaded[u].x + e * axisStride(RUN_AXIS, POSITION));
-            if (!ALONG || !RAGGED || e < loaded[u].y) joined[e % COLUMNS] = combine(joined[e % COLUMNS], term);
+            if (!ALONG || !RAGGED || e < loaded[u].y) states[row][e % COLUMNS] = combine(states[row][e % COLUMNS], term);
         }
-        bool exists = u == 0 || tile + u * LANES < p.tiles;
-        UNROLLED(column, COLUMNS) states[row][column] = mix(states[row][column], joined[column], bvec4(exists));
+        if (LONG_ROWS) states[0][0] = mix(before, states[0][0], bvec4(u == 0 || tile + u * LANES < p.tiles));
     }
 }
 
@@ -119,11 +119,16 @@ void main() {
     locateResults(min(item, p.items - 1));
     UNROLLED(row, ROWS) UNROLLED(column, COLUMNS) states[row][column] = noElements();
 
-    [[dont_unroll]] for (uint tile = lane; tile < p.tiles; tile += UNROLL * LANES) take(tile);
+    uint tile = lane;
+    if (LONG_ROWS) {
+        [[dont_unroll]] for (; tile < p.tiles; tile += UNROLL * LANES) take(tile, UNROLL);
+    } else {
+        for (; tile + (UNROLL - 1) * LANES < p.tiles; tile += UNROLL * LANES) take(tile, UNROLL);
+        if (UNROLL > 1) for (; tile < p.tiles; tile += LANES) take(tile, 1);
+    }
 
     UNROLLED(row, ROWS) UNROLLED(column, COLUMNS) {
-        // Many lanes mean a long row, beside which a loop costs nothing, and it is quicker to compile.
-        if (LANES > 16 && ROWS * COLUMNS == 1) [[dont_unroll]] for (int bit = 1; bit < LANES; bit *= 2) states[0][0] = withLane(states[0][0], bit);
+        if (LONG_ROWS) [[dont_unroll]] for (int bit = 1; bit < LANES; bit *= 2) states[0][0] = withLane(states[0][0], bit);
         else [[unroll]] for (int bit = 1; bit < LANES; bit *= 2) states[row][column] = withLane(states[row][column], bit);
     }
     if (item >= p.items || lane != 0) return;

@@ -82,8 +82,7 @@ func (k Tiles) Setup(t *launch.Target, p terms) (kernel.Setup[tiling], bool) {
 	c.Threads, c.Lanes = k.threads(t, w.counted, c)
 	w.lanes = c.Lanes
 	if c.Unroll = 1; w.tilesEach() >= worthUnrolling && !t.CPU {
-		most := max(min(inFlight, ampleTerms)/(run*c.Rows), 1)
-		c.Unroll = space.CeilDiv(w.tilesEach(), space.CeilDiv(w.tilesEach(), most)) // the last turn wastes the least
+		c.Unroll = max(min(inFlight, ampleTerms)/(run*c.Rows), 1)
 	}
 	c.Unroll = cmp.Or(k.Unroll, c.Unroll)
 	w.partsToFill = w.parts(t)
