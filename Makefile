@@ -12,7 +12,7 @@ PYTHON  ?= python3
 OUT     ?= build
 PLATFORMS = linux-amd64 linux-arm64 windows-amd64 windows-arm64 darwin-amd64 darwin-arm64
 STANDINS  = arm64 wine subgroups-4 subgroups-16 minimum-limits
-# PIPELINES: how many of each default kernel test-amd, test-intel and test-metal compile. There are up to 600.
+# PIPELINES: how many of each default kernel test-amd, test-intel and test-metal compile. Some have many hundreds.
 PIPELINES ?= 2
 
 .PHONY: demo test test-shipped test-bounds test-race test-standins test-amd test-intel test-metal test-binary plans soak bench bench-go timings fit shaders check-shaders binding check-binding check-api lint dist check-install check-elsewhere build/vkt build/fit
