@@ -23,6 +23,10 @@ func array(dtype tensor.DType, shape tensor.Shape, values ...float64) *tensor.Ar
 	return must(tensor.FromFloat64s(dtype, values, shape...))
 }
 
+func row(dtype tensor.DType, values ...float64) *tensor.Array {
+	return array(dtype, tensor.Shape{len(values)}, values...)
+}
+
 func TestKnownAnswers(t *testing.T) {
 	f32 := reference.Output{DType: tensor.F32}
 	a, b := array(tensor.F32, tensor.Shape{2, 1, 2}, 1, 2, 3, 4), array(tensor.F32, tensor.Shape{2, 2}, 5, 6, 7, 8)
@@ -60,9 +64,7 @@ func TestCheckFailsOnPlantedErrors(t *testing.T) {
 }
 
 func TestBoundsAreTight(t *testing.T) {
-	f32, row := reference.Output{DType: tensor.F32}, func(dtype tensor.DType, values ...float64) *tensor.Array {
-		return array(dtype, tensor.Shape{len(values)}, values...)
-	}
+	f32 := reference.Output{DType: tensor.F32}
 	quantized := reference.Output{DType: tensor.U8, Scale: 7}
 	tie, one := reference.Of(row(tensor.F32, 45.5)), reference.Of(row(tensor.F32, 1))
 	white := row(tensor.U8, slices.Repeat([]float64{255}, 40_000)...)

@@ -11,24 +11,20 @@ import (
 	"github.com/vktensor/vktensor/tensor"
 )
 
-func vector(dtype tensor.DType, values ...float64) *tensor.Array {
-	return array(dtype, tensor.Shape{len(values)}, values...)
-}
-
 func TestKnownTermsAndMoves(t *testing.T) {
 	matrix, f32 := array(tensor.F32, tensor.Shape{2, 2}, 1, 3, 4, 4), reference.Output{DType: tensor.F32}
-	x, row, places := reference.TermOf(matrix), vector(tensor.F32, 1, 2, 3), vector(tensor.I32, 2, -1, 2)
+	x, line, places := reference.TermOf(matrix), row(tensor.F32, 1, 2, 3), row(tensor.I32, 2, -1, 2)
 	for want, got := range map[string]*reference.Result{
 		"[2 1] [2 4]":           must(x.Mean(1).Result()),
 		"[2 1] [1 0]":           must(x.Variance(1).Result()),
 		"[1 2] [4 12]":          must(x.Prod(0).Result()),
 		"[] [2]":                must(x.ArgMax().Result()),
 		"[2 2] [-1 -1 2 2]":     must(reference.Where(x.Greater(reference.Int(3)), x.Sqrt(), reference.Float(-1)).Result()),
-		"[3] [1 3 6]":           must(reference.CumSum(row, 0, f32)),
-		"[6] [3 2 1 2 3 2]":     must(reference.Pad(row, [][2]int{{2, 1}}, reference.Reflect, 0)),
-		"[6] [1 2 3 2 -1 2]":    must(reference.Concat([]*tensor.Array{row, places}, 0, f32)),
-		"[3] [1 2 7]":           must(reference.ScatterAdd(row, places, row, 0, false)),
-		"[3] [1 2 9]":           must(reference.ScatterAdd(row, places, row, 0, true)),
+		"[3] [1 3 6]":           must(reference.CumSum(line, 0, f32)),
+		"[6] [3 2 1 2 3 2]":     must(reference.Pad(line, [][2]int{{2, 1}}, reference.Reflect, 0)),
+		"[6] [1 2 3 2 -1 2]":    must(reference.Concat([]*tensor.Array{line, places}, 0, f32)),
+		"[3] [1 2 7]":           must(reference.ScatterAdd(line, places, line, 0, false)),
+		"[3] [1 2 9]":           must(reference.ScatterAdd(line, places, line, 0, true)),
 		"[2 2] [73 99 132 172]": must(reference.Contract("ij,jk,kl", []*tensor.Array{matrix, matrix, matrix}, f32)),
 	} {
 		require.Equal(t, want, fmt.Sprint(got.Shape(), got.Float64s()))
@@ -36,8 +32,8 @@ func TestKnownTermsAndMoves(t *testing.T) {
 }
 
 func TestTermsBoundsAreTight(t *testing.T) {
-	of := func(values ...float64) reference.Term { return reference.TermOf(vector(tensor.F32, values...)) }
-	half := reference.TermOf(vector(tensor.F16, 2048))
+	of := func(values ...float64) reference.Term { return reference.TermOf(row(tensor.F32, values...)) }
+	half := reference.TermOf(row(tensor.F16, 2048))
 	for name, c := range map[string]struct {
 		term         reference.Term
 		right, wrong float64
@@ -53,7 +49,7 @@ func TestTermsBoundsAreTight(t *testing.T) {
 	} {
 		want := must(c.term.Result())
 		dtype := want.Array().DType()
-		require.NoError(t, want.Check(vector(dtype, c.right)), name)
-		require.ErrorIs(t, want.Check(vector(dtype, c.wrong)), reference.ErrMismatch, name)
+		require.NoError(t, want.Check(row(dtype, c.right)), name)
+		require.ErrorIs(t, want.Check(row(dtype, c.wrong)), reference.ErrMismatch, name)
 	}
 }

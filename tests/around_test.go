@@ -117,23 +117,30 @@ func TestGatherFromAnEmptyTable(t *testing.T) {
 	require.Equal(t, []float64{0, 0}, r.read(must(ops.Gather(r.s, r.random(tensor.F32, dense, 0, 2).Tensor, r.values(tensor.I32, []float64{0}, 1).Tensor, 0))))
 }
 
+// drawEquation returns one of fewest to most terms, each of up to rank letters, and its operands, which share a type.
+func drawEquation(t *rapid.T, r *rig, fewest, most, rank int) (equation string, operands []twin) {
+	sizes, dtype := map[rune]int{'a': 2, 'b': 5, 'c': 3, 'd': 8, 'E': 4}, rapid.SampledFrom([]tensor.DType{tensor.F32, tensor.F16, tensor.I8}).Draw(t, "type")
+	terms := rapid.SliceOfN(rapid.StringOfN(rapid.SampledFrom([]rune("abcdE")), 0, rank, -1), fewest, most).Draw(t, "terms")
+	for _, term := range terms {
+		shape := tensor.Shape{}
+		for _, letter := range term {
+			shape = append(shape, sizes[letter])
+		}
+		operands = append(operands, r.random(dtype, drawForm(t, len(shape)), shape...))
+	}
+	equation = strings.Join(terms, ",")
+	if letters := slices.Compact(slices.Sorted(slices.Values([]rune(strings.Join(terms, ""))))); rapid.Bool().Draw(t, "explicit") {
+		equation += "->" + string(rapid.Permutation(letters).Draw(t, "output")[:rapid.IntRange(0, len(letters)).Draw(t, "kept")])
+	}
+	return equation, operands
+}
+
 func TestEinsumProperty(t *testing.T) {
 	property(t, func(t *rapid.T, r *rig) {
-		sizes, dtype := map[rune]int{'a': 2, 'b': 5, 'c': 3, 'd': 8, 'E': 4}, rapid.SampledFrom([]tensor.DType{tensor.F32, tensor.F16, tensor.I8}).Draw(t, "type")
-		terms := rapid.SliceOfN(rapid.StringOfN(rapid.SampledFrom([]rune("abcdE")), 0, 4, -1), 1, 2).Draw(t, "terms")
-		var in [2]twin
-		for i, term := range terms {
-			shape := tensor.Shape{}
-			for _, letter := range term {
-				shape = append(shape, sizes[letter])
-			}
-			in[i] = r.random(dtype, drawForm(t, len(shape)), shape...)
-		}
-		equation := strings.Join(terms, ",")
-		if letters := slices.Compact(slices.Sorted(slices.Values([]rune(strings.Join(terms, ""))))); rapid.Bool().Draw(t, "explicit") {
-			equation += "->" + string(rapid.Permutation(letters).Draw(t, "output")[:rapid.IntRange(0, len(letters)).Draw(t, "kept")])
-		}
-		want := must(reference.Einsum(equation, in[0].host, in[1].host, reference.Output{DType: sumType(dtype)}))
+		equation, operands := drawEquation(t, r, 1, 2, 4)
+		var in [2]twin // a missing operand is nil
+		copy(in[:], operands)
+		want := must(reference.Einsum(equation, in[0].host, in[1].host, reference.Output{DType: sumType(in[0].DType())}))
 		r.check(want, drawForm(t, len(want.Shape())), func(into ops.Option) (*engine.Tensor, error) {
 			return ops.Einsum(r.s, equation, in[0].Tensor, in[1].Tensor, into)
 		})

@@ -2,7 +2,6 @@ package tests
 
 import (
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -16,23 +15,13 @@ import (
 
 func TestContractProperty(t *testing.T) {
 	property(t, func(t *rapid.T, r *rig) {
-		sizes, dtype := map[rune]int{'a': 2, 'b': 5, 'c': 3, 'd': 8, 'E': 4}, rapid.SampledFrom([]tensor.DType{tensor.F32, tensor.F16, tensor.I8}).Draw(t, "type")
-		terms := rapid.SliceOfN(rapid.StringOfN(rapid.SampledFrom([]rune("abcdE")), 0, 3, -1), 3, 4).Draw(t, "terms")
+		equation, twins := drawEquation(t, r, 3, 4, 3)
 		var hosts []*tensor.Array
 		var operands []*engine.Tensor
-		for _, term := range terms {
-			shape := tensor.Shape{}
-			for _, letter := range term {
-				shape = append(shape, sizes[letter])
-			}
-			x := r.random(dtype, drawForm(t, len(shape)), shape...)
+		for _, x := range twins {
 			hosts, operands = append(hosts, x.host), append(operands, x.Tensor)
 		}
-		equation := strings.Join(terms, ",")
-		if letters := slices.Compact(slices.Sorted(slices.Values([]rune(strings.Join(terms, ""))))); rapid.Bool().Draw(t, "explicit") {
-			equation += "->" + string(rapid.Permutation(letters).Draw(t, "output")[:rapid.IntRange(0, len(letters)).Draw(t, "kept")])
-		}
-		want := must(reference.Contract(equation, hosts, reference.Output{DType: sumType(dtype)}))
+		want := must(reference.Contract(equation, hosts, reference.Output{DType: sumType(hosts[0].DType())}))
 		r.check(want, drawForm(t, len(want.Shape())), func(into ops.Option) (*engine.Tensor, error) {
 			return ops.Contract(r.s, equation, operands, into)
 		})
@@ -44,7 +33,7 @@ func TestContractTakesAGoodOrder(t *testing.T) {
 	t.Parallel()
 	const n = 1 << 18
 	r := newRig(t)
-	ones := func(shape ...int) *engine.Tensor { return must(ops.Full(r.s, tensor.F32, 1, shape...)) }
+	ones := func(shape ...int) *engine.Tensor { return r.filled(tensor.F32, 1, shape...) }
 	got := must(ops.Contract(r.s, "ij,jk,k->i", []*engine.Tensor{ones(n, 2), ones(2, n), ones(n)}))
 	require.Equal(t, slices.Repeat([]float64{2 * n}, n), r.read(got))
 }

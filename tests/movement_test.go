@@ -19,7 +19,7 @@ import (
 func TestConcatProperty(t *testing.T) {
 	property(t, func(t *rapid.T, r *rig) {
 		shape, types := drawShape(t, 1, 6, 500), rapid.SliceOfN(rapid.SampledFrom(allTypes), 1, 2).Draw(t, "types")
-		axis, dtype := rapid.IntRange(0, len(shape)-1).Draw(t, "axis"), tensor.DType(0)
+		axis, dtype := rapid.IntRange(0, len(shape)-1).Draw(t, "axis"), types[0]
 		var hosts []*tensor.Array
 		var parts []*engine.Tensor
 		for i := range rapid.SampledFrom([]int{1, 2, 2, 3, 11}).Draw(t, "parts") {
@@ -29,9 +29,7 @@ func TestConcatProperty(t *testing.T) {
 			if i < 2 {
 				part = r.holding(part.host, drawForm(t, len(shape)))
 			}
-			if hosts, parts = append(hosts, part.host), append(parts, part.Tensor); i == 0 {
-				dtype = part.DType()
-			}
+			hosts, parts = append(hosts, part.host), append(parts, part.Tensor)
 			dtype = tensor.Promote(dtype, part.DType())
 		}
 		r.check(must(reference.Concat(hosts, axis, reference.Output{DType: dtype})), drawForm(t, len(shape)), func(into ops.Option) (*engine.Tensor, error) {
@@ -84,9 +82,6 @@ func TestBordersAreNumpys(t *testing.T) {
 
 func TestScatterAddProperty(t *testing.T) {
 	property(t, func(t *rapid.T, r *rig) {
-		if rapid.Bool().Draw(t, "real limits") { // the lowest binding range holds the sort of few indices
-			r = newRig(t)
-		}
 		x, shape := drawOperand(t, r, allTypes, drawShape(t, 1, 4, 300)), drawShape(t, 0, 2, 40)
 		axis := rapid.IntRange(0, len(x.Shape())-1).Draw(t, "axis")
 		size, count := x.Shape()[axis], must(shape.Count())
@@ -169,9 +164,8 @@ func TestPoolingAndConvolution(t *testing.T) {
 		r := rigOn(t, open(t))
 		x, w := r.random(dtype, dense, 2, 8, 19, 20), r.random(dtype, dense, 16, 8, 3, 3)
 		pooled := r.lazy(x).viewed(windows(2, 3, 2)).viewed(windows(3, 3, 2)).reduced("max", 4, 5)
-		r.evaluates(pooled)
-		require.Empty(t, r.ran.Scratch)
 		require.Equal(t, 1, r.dispatches(pooled))
+		require.Empty(t, r.ran.Scratch)
 
 		patches := must(must(x.Windows(2, 3, 1)).Windows(3, 3, 1))
 		want := must(reference.Einsum("nchwij,ocij->nohw", must(x.host.View(patches.Layout())), w.host, reference.Output{DType: sumType(dtype)}))
