@@ -26,7 +26,7 @@ test: $(DRIVERS:%=test-on-%)
 
 # lavapipe 26 takes half as long again to compile if LLVM optimises. The older one still does.
 test-on-lavapipe26: export GALLIVM_PERF = nopt
-# Only the first driver checks the recorded plans, which are the same on all, and a sum that takes SwiftShader minutes.
+# Only the first driver checks the recorded plans, which are the same on all, and a sum that takes SwiftShader a minute.
 test-on-%:
 	@$(ON) $* go test -count=1 -timeout 60m $(if $(filter $*,$(firstword $(DRIVERS))),,-skip 'AsRecorded|Beyond64Bits') ./...
 	@$(ON) $* go test -count=1 -v -run KernelCoverage ./tests
