@@ -45,12 +45,12 @@ uint epilogue(uint x) {
 
 const int POSITION = INPUTS + 1; // it has no buffer: its place is an element's among its result's terms
 const int RUN_AXIS = ALONG ? 0 : TERM_RANK, COLUMNS = ALONG ? 1 : RUN, SETS = THREADS / LANES;
-// A long row takes one loop for all its tiles, and another to join its lanes. That is much quicker to compile, but slows other tilings.
-const bool MANY_LANES = LANES > 16, ONE_STATE = ROWS * COLUMNS == 1, LONG_ROWS = MANY_LANES && ONE_STATE;
+const int STATES = ROWS * COLUMNS;
+const bool MANY_WORDS = STATES * WORDS > 8; // a copy of the ending for each state would be slow to compile
 
 int first[MAX_OPERANDS];
 int rows = 1, columns = 1; // the results that exist
-uvec4 states[ROWS][COLUMNS];
+uvec4 states[STATES];
 
 void locateResults(uint item) {
     UNROLLED(operand, OPERANDS) first[operand] = p.starts[operand];
@@ -86,26 +86,32 @@ ivec2 load(uint tile, out uvec4 runs[ROWS][INPUTS][QUADS]) {
     return ivec2(OPERANDS > POSITION ? at[POSITION] : 0, valid);
 }
 
-// take adds so many tiles, LANES apart, to the states. With LONG_ROWS, one past the end repeats the last, and
-// is left out by a choice, since a branch would take the loads with it.
-void take(uint tile, int tiles) {
+// take adds UNROLL tiles, LANES apart, to the states. One past the end repeats the last, and is left
+// out by a choice: a second loop for the rest is slow to compile, and a branch would take the loads with it.
+void take(uint tile) {
     uvec4 runs[UNROLL][ROWS][INPUTS][QUADS];
     ivec2 loaded[UNROLL];
-    UNROLLED(u, tiles) loaded[u] = load(LONG_ROWS && u > 0 ? min(tile + u * LANES, p.tiles - 1) : tile + u * LANES, runs[u]);
-    UNROLLED(u, tiles) UNROLLED(row, ROWS) {
-        uvec4 values[QUADS], before = states[0][0];
+    UNROLLED(u, UNROLL) loaded[u] = load(u == 0 ? tile : min(tile + u * LANES, p.tiles - 1), runs[u]);
+    UNROLLED(u, UNROLL) UNROLLED(row, ROWS) {
+        uvec4 values[QUADS], before[COLUMNS];
+        UNROLLED(column, COLUMNS) before[column] = states[row * COLUMNS + column];
         formulaOfRun(runs[u][row], values);
         UNROLLED(e, RUN) {
             uvec4 term = place(lift(values[e / 4][e % 4]), loaded[u].x + e * axisStride(RUN_AXIS, POSITION));
-            if (!ALONG || !RAGGED || e < loaded[u].y) states[row][e % COLUMNS] = combine(states[row][e % COLUMNS], term);
+            int i = row * COLUMNS + e % COLUMNS;
+            if (!ALONG || !RAGGED || e < loaded[u].y) states[i] = combine(states[i], term);
         }
-        if (LONG_ROWS) states[0][0] = mix(before, states[0][0], bvec4(u == 0 || tile + u * LANES < p.tiles));
+        bvec4 exists = bvec4(u == 0 || tile + u * LANES < p.tiles);
+        UNROLLED(column, COLUMNS) states[row * COLUMNS + column] = mix(before[column], states[row * COLUMNS + column], exists);
     }
 }
 
 uvec4 withLane(uvec4 state, int bit) { return withPartner(state, ALONG ? bit : bit * SETS); }
 
-void store(int row, int column, uvec4 state) {
+bool hasResult(int index) { return index / COLUMNS < rows && index % COLUMNS < columns; }
+
+void store(int index, uvec4 state) {
+    int row = index / COLUMNS, column = index % COLUMNS;
     int at = first[OUT] + row * axisStride(ROW_AXIS, OUT) + column * axisStride(RUN_AXIS, OUT);
     if (TO_STATES) outChunks[at] = state;
     else storeOne(at, firstOutput(state));
@@ -117,20 +123,19 @@ void main() {
     uint item = groupIndex() * SETS + (ALONG ? thread / LANES : thread % SETS);
     // Spare threads repeat the last item, since all must take part in the exchange.
     locateResults(min(item, p.items - 1));
-    UNROLLED(row, ROWS) UNROLLED(column, COLUMNS) states[row][column] = noElements();
+    UNROLLED(i, STATES) states[i] = noElements();
+    [[dont_unroll]] for (uint tile = lane; tile < p.tiles; tile += UNROLL * LANES) take(tile);
 
-    uint tile = lane;
-    if (LONG_ROWS) {
-        [[dont_unroll]] for (; tile < p.tiles; tile += UNROLL * LANES) take(tile, UNROLL);
-    } else {
-        for (; tile + (UNROLL - 1) * LANES < p.tiles; tile += UNROLL * LANES) take(tile, UNROLL);
-        if (UNROLL > 1) for (; tile < p.tiles; tile += LANES) take(tile, 1);
+    bool stores = item < p.items && lane == 0;
+    if (MANY_WORDS) {
+        [[dont_unroll]] for (int i = 0; i < STATES; i++) {
+            [[dont_unroll]] for (int bit = 1; bit < LANES; bit *= 2) states[0] = withLane(states[0], bit);
+            if (stores && hasResult(i)) store(i, states[0]);
+            UNROLLED(j, STATES - 1) states[j] = states[j + 1]; // an index that varies would put them in memory
+        }
+        return;
     }
-
-    UNROLLED(row, ROWS) UNROLLED(column, COLUMNS) {
-        if (LONG_ROWS) [[dont_unroll]] for (int bit = 1; bit < LANES; bit *= 2) states[0][0] = withLane(states[0][0], bit);
-        else [[unroll]] for (int bit = 1; bit < LANES; bit *= 2) states[row][column] = withLane(states[row][column], bit);
-    }
-    if (item >= p.items || lane != 0) return;
-    UNROLLED(row, ROWS) UNROLLED(column, COLUMNS) if (row < rows && column < columns) store(row, column, states[row][column]);
+    [[dont_unroll]] for (int bit = 1; bit < LANES; bit *= 2) UNROLLED(i, STATES) states[i] = withLane(states[i], bit);
+    if (!stores) return;
+    UNROLLED(i, STATES) if (hasResult(i)) store(i, states[i]);
 }

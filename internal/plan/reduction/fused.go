@@ -96,9 +96,11 @@ func (pl fusedPlanner) run(c *fusedChoice) error {
 	return pl.inParts(w.Space, outermost, length)
 }
 
+// keepsDigits is the most terms for a running f32 state.
+const keepsDigits = 4096
+
 // longestLoop returns the most tiles for one thread.
 func (pl fusedPlanner) longestLoop() int {
-	const keepsDigits = 4096 // beyond which a running f32 state loses too many
 	return max(min(pl.Target.Limits.Loop/(1+kernel.Quad*pl.Formula.Loops()), keepsDigits), 1)
 }
 
@@ -108,6 +110,8 @@ func (pl fusedPlanner) inParts(s space.Space, axis, length int) error {
 	part := pl
 	part.Reduce = Bare(pl.Operator)
 	merge := planner{Builder: pl.Builder, Reduce: pl.Reduce} // with no span: the states hold their positions
+	// A CPU driver merges a few states sooner than it would compile and start a kernel to share them out.
+	merge.parted = pl.Target.CPU && space.CeilDiv(cut.Size, length) <= keepsDigits
 	return pl.InParts(s, steps.Parts{
 		Length: length, DType: StateType(pl.Operator), Inputs: append(pl.inputs(), pl.position()),
 		Whole: pl.plan, Part: part.plan, Merge: merge.plan,

@@ -60,7 +60,6 @@ const (
 
 // Setup implements kernel.Kernel.
 func (k Tiles) Setup(t *launch.Target, p terms) (kernel.Setup[tiling], bool) {
-	const worthUnrolling, ampleTerms = 4, 16 // more in flight gain nothing, and are slower to compile
 	s, along := p.ordered()
 	runAxis, inFlight := len(s.Axes)-1, p.inFlight(t)
 	if !along {
@@ -81,10 +80,7 @@ func (k Tiles) Setup(t *launch.Target, p terms) (kernel.Setup[tiling], bool) {
 	}
 	c.Threads, c.Lanes = k.threads(t, w.counted, c)
 	w.lanes = c.Lanes
-	if c.Unroll = 1; w.tilesEach() >= worthUnrolling && !t.CPU {
-		c.Unroll = max(min(inFlight, ampleTerms)/(run*c.Rows), 1)
-	}
-	c.Unroll = cmp.Or(k.Unroll, c.Unroll)
+	c.Unroll = cmp.Or(k.Unroll, w.unroll(t, c))
 	w.partsToFill = w.parts(t)
 
 	if !space.Divides(c.Lanes, c.Threads) || c.Threads != space.FloorPow2(c.Threads) {
@@ -201,6 +197,20 @@ func (k Tiles) threads(t *launch.Target, counted space.Space, c shaders.ReduceFo
 		}
 	}
 	return threads, cmp.Or(k.Lanes, min(space.FloorPow2(lanes), threads))
+}
+
+// unroll returns the tiles that a thread has in flight. The time to compile bounds them, since each is a copy of the code.
+func (w tiling) unroll(t *launch.Target, c shaders.ReduceFormula) int {
+	const worthUnrolling, manyLanes = 4, 32
+	if t.CPU || w.tilesEach() < worthUnrolling {
+		return 1
+	}
+	terms := 8
+	if isLongRow := c.Along && c.Lanes >= manyLanes; isLongRow { // the rest of its shader is short
+		terms = 16
+	}
+	terms = min(terms, 2*terms/c.Inputs, w.inFlight(t))
+	return space.FloorPow2(terms / (kernel.Quad * c.Quads * c.Rows))
 }
 
 // tilesEach returns the tiles of one thread.
