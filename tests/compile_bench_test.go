@@ -45,6 +45,7 @@ func BenchmarkCompile(b *testing.B) {
 		{name: "short-argmin", text: "square(a-b)", reduction: "argmin", axis: 1, width: 37},
 		{name: "short-logsumexp", text: "a*b + c", reduction: "logsumexp", axis: 1, width: 100},
 		{name: "whole-mean", text: "square(a-b)", reduction: "mean", axis: everyAxis},
+		{name: "odd-mean", text: "square(a-b)", reduction: "mean", axis: everyAxis, width: 5001},
 	} {
 		for _, dtype := range []tensor.DType{tensor.F32, tensor.F16} {
 			b.Run(c.name+"/"+dtype.String(), func(b *testing.B) {

@@ -7,7 +7,8 @@ const (
 	opFunctionCall, opAccessChain, opArrayLength = 57, 65, 68
 	opPhi, opLoopMerge, opSelectionMerge         = 245, 246, 247
 	opLabel, opBranch, opBranchConditional       = 248, 249, 250
-	opReturnValue                                = 254
+	opSwitch, opReturnValue, opUnreachable       = 251, 254, 255
+	opLoad, opStore, opIAdd, opSLessThan         = 61, 62, 128, 177
 )
 
 // listing is a module's instructions, after its header.
@@ -33,51 +34,10 @@ func (l listing) firstFunction() int {
 	return slices.IndexFunc(l, func(in instruction) bool { return in.op == opFunction })
 }
 
-// Prune takes frozen code, and drops what its constants rule out: the other side of each branch on one,
-// and the functions and buffers that only those used. A driver would do so too, but only after it had
-// inlined all of it. The code must be in glslang's order, in which each side of a branch is in one piece.
+// Prune takes frozen code from glslang, and drops what its constants rule out: branches on them, loops of at most one pass,
+// and the functions and buffers that only dead code used. A driver would do so too, but only after it had inlined all of it.
 func Prune(code []uint32) []uint32 {
-	return listingOf(code).withoutDeadSides().withoutDeadFunctions().withoutDeadBuffers().withoutAnnotations().code(code)
-}
-
-// withoutDeadSides empties each side that is never taken. The branch stays, so that the structure does.
-func (l listing) withoutDeadSides() (kept listing) {
-	truths, labels := map[uint32]bool{}, map[uint32]int{}
-	for i, in := range l {
-		switch in.op {
-		case opConstantTrue, opConstantFalse:
-			truths[in.arg(1)] = in.op == opConstantTrue
-		case opLabel:
-			labels[in.arg(0)] = i
-		}
-	}
-	type side struct {
-		end   int
-		merge uint32
-	}
-	dead := map[int]side{} // by the place of its label
-	for i := 0; i < len(l); i++ {
-		in := l[i]
-		kept = append(kept, in)
-		if s, isDead := dead[i]; isDead {
-			kept, i = append(kept, instruction{opBranch, []uint32{s.merge}}), s.end-1
-			continue
-		}
-		if in.op != opBranchConditional || l[i-1].op != opSelectionMerge {
-			continue
-		}
-		holds, isConstant := truths[in.arg(0)]
-		merge := l[i-1].arg(0)
-		then, otherwise, end := labels[in.arg(1)], labels[in.arg(2)], labels[merge]
-		switch {
-		case !isConstant, l[end+1].op == opPhi: // which names a block and a value of each side
-		case !holds && then < otherwise:
-			dead[then] = side{otherwise, merge}
-		case holds && otherwise < end:
-			dead[otherwise] = side{end, merge}
-		}
-	}
-	return kept
+	return listingOf(code).withoutDecidedFlow().withoutDeadFunctions().withoutDeadBuffers().withoutAnnotations().code(code)
 }
 
 func (l listing) withoutDeadFunctions() (kept listing) {

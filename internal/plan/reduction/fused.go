@@ -46,6 +46,7 @@ func (f Fused) cost(s space.Space) int { return space.Times(s.Count(), kernel.El
 type fusedPlanner struct {
 	*steps.Builder
 	Fused
+	likeness
 	parted bool // the terms have been cut so as to fill the device
 }
 
@@ -54,7 +55,7 @@ func (pl fusedPlanner) plan(s space.Space) error {
 	limits.Loop = math.MaxInt // one loop takes all the inner axes, and run bounds that
 	return kernel.Splitter[terms, tiling]{
 		Choose: func(piece space.Space) (*fusedChoice, error) {
-			return fusedKernels.Choose(pl.Builder, terms{pl.Fused, piece.WithInner()}, fusedClass)
+			return fusedKernels.Choose(pl.Builder, terms{pl.Fused, piece.WithInner(), pl.likeness}, fusedClass)
 		},
 		Load:  func(c *fusedChoice) space.Load { return c.Work.load(c.Groups) },
 		Visit: pl.run,
@@ -105,16 +106,23 @@ func (pl fusedPlanner) longestLoop() int {
 }
 
 func (pl fusedPlanner) inParts(s space.Space, axis, length int) error {
+	part := pl
+	if axis == len(s.Axes)-1 {
+		part.uncutTerms = s.Last().Size
+	}
 	cut, s := s.Take(axis)
 	s.Axes = append(s.Axes, cut)
-	part := pl
 	part.Reduce = Bare(pl.Operator)
+	planPart := func(s space.Space) error {
+		part.keepsPartAxis = s.Axes[0].Size == 1
+		return part.plan(s)
+	}
 	merge := planner{Builder: pl.Builder, Reduce: pl.Reduce} // with no span: the states hold their positions
 	// A CPU driver merges a few states sooner than it would compile and start a kernel to share them out.
 	merge.parted = pl.Target.CPU && space.CeilDiv(cut.Size, length) <= keepsDigits
 	return pl.InParts(s, steps.Parts{
 		Length: length, DType: StateType(pl.Operator), Inputs: append(pl.inputs(), pl.position()),
-		Whole: pl.plan, Part: part.plan, Merge: merge.plan,
+		Whole: pl.plan, Part: planPart, Merge: merge.plan,
 	})
 }
 

@@ -15,6 +15,13 @@ import (
 type terms struct {
 	Fused
 	space.Space
+	likeness
+}
+
+// likeness lets a shorter last part share the other parts' pipeline, so that the formula is compiled once.
+type likeness struct {
+	keepsPartAxis bool // though its size is 1
+	uncutTerms    int  // of the last inner axis, if that is what was cut
 }
 
 // tiling is how reduce_formula.comp shares out terms.
@@ -106,6 +113,9 @@ func (p terms) ordered() (s space.Space, along bool) {
 	along = result.Size == 1 || isCloser && isLong
 	if along && result.Size > 1 { // the threads then follow the output
 		s.Axes = slices.Concat(p.Free().Axes, inner.Axes, []space.Axis{term})
+	}
+	if p.keepsPartAxis && result.Size > 1 {
+		s.Axes = slices.Insert(s.Axes, 0, space.Axis{Size: 1})
 	}
 	return s, along
 }
@@ -241,7 +251,7 @@ func (w tiling) constants(t *launch.Target, s space.Space, runAxis, quads int) s
 		Exact:            w.Epilogue.Exact,
 		Whole:            isWhole(w.Operator),
 		Along:            s.Axes[runAxis].Inner,
-		Ragged:           w.width%run != 0,
+		Ragged:           w.width%run != 0 || s.Axes[runAxis].Inner && w.uncutTerms%run != 0,
 		Rows:             1,
 		TermRank:         len(s.Inner().Axes),
 		Rank:             len(s.Axes),
