@@ -72,6 +72,7 @@ type FinishConstants struct {
 type FormulaConstants struct {
 	SlowPrecise bool // a precise product is a call, and loses the sign of zero
 	Rolled      bool // the formula is compiled once, and not for each element
+	Held        int  // values that hoisted gives to formula
 }
 
 // Elementwise holds the constants of elementwise.comp.
@@ -95,6 +96,7 @@ func (c Elementwise) Values() []Value {
 		enumValue("DIVISION", c.Division),
 		boolValue("EXACT", c.Exact),
 		boolValue("FUSED", c.Fused),
+		intValue("HELD", c.Held),
 		intValue("INPUTS", c.Inputs),
 		intValue("OPERANDS", c.Operands),
 		enumValue("OPERATION", c.Operation),
@@ -137,6 +139,7 @@ func (c ElementwiseBox) Values() []Value {
 		enumValue("DIVISION", c.Division),
 		boolValue("EXACT", c.Exact),
 		boolValue("FUSED", c.Fused),
+		intValue("HELD", c.Held),
 		intValue("INPUTS", c.Inputs),
 		intValue("OPERANDS", c.Operands),
 		enumValue("OPERATION", c.Operation),
@@ -181,6 +184,7 @@ func (c ElementwiseFlat) Values() []Value {
 		enumValue("DIVISION", c.Division),
 		boolValue("EXACT", c.Exact),
 		boolValue("FUSED", c.Fused),
+		intValue("HELD", c.Held),
 		intValue("INPUTS", c.Inputs),
 		boolValue("MANY_ROWS", c.ManyRows),
 		intValue("OPERANDS", c.Operands),
@@ -230,6 +234,7 @@ func (c ElementwiseTurn) Values() []Value {
 		enumValue("DIVISION", c.Division),
 		boolValue("EXACT", c.Exact),
 		boolValue("FUSED", c.Fused),
+		intValue("HELD", c.Held),
 		intValue("INPUTS", c.Inputs),
 		boolValue("LAGS", c.Lags),
 		intValue("OPERANDS", c.Operands),
@@ -907,6 +912,7 @@ func (c ReduceFormula) Values() []Value {
 		boolValue("ALONG", c.Along),
 		boolValue("CLAMP", c.Clamp),
 		boolValue("EXACT", c.Exact),
+		intValue("HELD", c.Held),
 		intValue("INPUTS", c.Inputs),
 		intValue("LANES", c.Lanes),
 		intValue("OPERANDS", c.Operands),

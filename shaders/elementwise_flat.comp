@@ -93,6 +93,7 @@ void main() {
 
     uvec4 kept[INPUTS][QUADS];
     if (STAYING != 0) load(true, 0, valid, kept);
+    if (HELD > 0) hoistRun(kept);
     for (int step = 0; step < count; step += UNROLL) {
         // All loads come before any store, so that they are in flight together.
         uvec4 runs[UNROLL][INPUTS][QUADS], results[QUADS];

@@ -20,8 +20,9 @@ import (
 // compileCase is an expression of three matrices, or without a text, the product of two.
 type compileCase struct {
 	name, text, reduction string
-	axis                  int // of the reduction
-	width                 int // 0 means long rows
+	axis                  int  // of the reduction
+	width                 int  // 0 means long rows
+	broadcasts            bool // the third is one row
 }
 
 const everyAxis = -1
@@ -33,6 +34,7 @@ func BenchmarkCompile(b *testing.B) {
 		{name: "swiglu", text: "silu(a)*b + a"},
 		{name: "gaussian", text: "exp(-(a-b)*(a-b))"},
 		{name: "rope", text: "a*cos(c) + b*sin(c)"},
+		{name: "hoisted-rope", text: "a*cos(c) + b*sin(c)", broadcasts: true},
 		{name: "power", text: "pow(abs(a), b) + log(c)"},
 		{name: "24-steps", text: strings.Repeat("(", 12) + "a" + strings.Repeat("*b + c)", 12)},
 		{name: "l1-distance", text: "abs(a-b)", reduction: "sum", axis: 1},
@@ -74,6 +76,9 @@ func (c compileCase) firstUse(b *testing.B, dtype tensor.DType) time.Duration {
 	var x [3]*engine.Tensor
 	for i := range x {
 		x[i] = must(engine.Zeros(e, dtype, elements/width, width))
+	}
+	if c.broadcasts {
+		x[2] = must(x[2].Slice(tensor.Index(0)))
 	}
 	require.NoError(b, e.Warm(background, func(s *engine.Stream) error { return engine.Clear(s, x[0]) })) // which starts the compiler
 	start := time.Now()

@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +13,7 @@ import (
 	"github.com/vktensor/vktensor/expr"
 	"github.com/vktensor/vktensor/internal/launch"
 	"github.com/vktensor/vktensor/internal/plan/elementwise"
+	"github.com/vktensor/vktensor/internal/plan/kernel"
 	"github.com/vktensor/vktensor/ops"
 	"github.com/vktensor/vktensor/reference"
 	"github.com/vktensor/vktensor/tensor"
@@ -101,6 +103,33 @@ func TestEveryElementwiseKernelTakesAFormula(t *testing.T) {
 				r.requireRan(k)
 			})
 		}
+	}
+}
+
+func TestCostlyStepsOfABroadcastOperandAreHoisted(t *testing.T) {
+	t.Parallel()
+	k := smallest[elementwise.Flat](elementwise.Kernels())
+	k.Steps = kernel.Preferred{Value: 4, Fixed: true} // the planner takes steps only where they leave the device full
+	for _, c := range []struct {
+		text   string
+		dtype  tensor.DType
+		a, b   tensor.Shape
+		values int
+	}{
+		{"a*f16(cos(b)) + f16(sin(b))", tensor.F16, tensor.Shape{70, 9, 66}, tensor.Shape{9, 66}, 2},
+		{"a*cos(b) + b", tensor.F32, tensor.Shape{3, 50, 32}, tensor.Shape{3, 1, 32}, 1},
+		{"(a*erf(b) + abs(b))*(b + 1) - b*b", tensor.F32, tensor.Shape{5, 2001}, tensor.Shape{5, 1}, 4},
+		{"((a*erf(b) + abs(b))*(b + 1) - b*b)*(b - 2)", tensor.F32, tensor.Shape{5, 2001}, tensor.Shape{5, 1}, 0},
+		{"sin(a*sin(b)) + cos(a)", tensor.F32, tensor.Shape{40, 131}, tensor.Shape{131}, 1},
+		{"a + pow(b, 3)", tensor.I16, tensor.Shape{90, 67}, tensor.Shape{67}, 1},
+	} {
+		t.Run(c.text, func(t *testing.T) {
+			t.Parallel()
+			r := forced(t, launch.Force{Kernel: k})
+			r.stores(step(c.text, r.lazy(r.random(c.dtype, dense, c.a...)), r.lazy(r.random(c.dtype, form{guard: 1}, c.b...))), form{guard: 64})
+			r.requireRan(k)
+			require.Contains(t, r.ran.Steps[0].Kernel.String(), fmt.Sprintf(" HELD=%d ", c.values))
+		})
 	}
 }
 

@@ -19,22 +19,14 @@ const (
 	TakenReal               // further, as f32
 )
 
-// Calls returns the body of formula.glsl's formula.
-func (f *Formula) Calls(ending Ending) []spirv.Call {
-	l := lowering{Formula: f}
-	for i, s := range f.steps() {
-		storeRounds := ending == Stored && f.Value == Term{Result, uint8(i)}
-		l.results = append(l.results, l.step(&s, storeRounds))
-	}
-	value := l.term(f.Value, ending == TakenReal)
-	return l.calls[:value.Number+1]
-}
+// Bodies returns what to splice into formula.glsl.
+func (f *Formula) Bodies(ending Ending) []spirv.Body { return (&Hoisting{Formula: f}).Bodies(ending) }
 
 // lowering is the calls so far. Floats stay in f32 between steps, and integers in i32, within their own type's range.
 type lowering struct {
 	*Formula
 	calls   []spirv.Call
-	results []spirv.Argument // of each step
+	results [MaxSteps]spirv.Argument
 }
 
 func number[N uint8 | int32 | tensor.DType](n N) spirv.Argument {

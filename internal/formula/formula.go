@@ -52,6 +52,11 @@ func NewStep(f function.ID, dtype tensor.DType, terms ...Term) Step {
 // Terms returns the arguments that the function has.
 func (s *Step) Terms() []Term { return s.Arguments[:function.Row(s.Function).Arity] }
 
+func (s *Step) weight() int {
+	const usual = 2
+	return max(function.Row(s.Function).Weight, usual)
+}
+
 // Formula is comparable, and holds no number's value. Each list ends at its first entry with no type.
 type Formula struct {
 	Inputs   [MaxInputs]tensor.DType
@@ -106,9 +111,8 @@ func (f *Formula) isReal(s *Step) bool {
 
 // Weight returns about how many instructions one element takes.
 func (f *Formula) Weight() (weight int) {
-	const usual = 2
 	for _, s := range f.steps() {
-		weight += max(function.Row(s.Function).Weight, usual)
+		weight += s.weight()
 	}
 	return weight
 }

@@ -6,16 +6,13 @@ import (
 	"github.com/vktensor/vktensor/internal/spirv"
 )
 
-// formulaFunction is the one in formula.glsl that is given a body.
-const formulaFunction = "formula"
-
-// WithFormula returns the kernel whose formula makes these calls.
-func (k *Kernel) WithFormula(calls []spirv.Call) *Kernel {
-	text := fmt.Sprint(calls)
+// WithFormula returns the kernel whose formula is these functions.
+func (k *Kernel) WithFormula(bodies []spirv.Body) *Kernel {
+	text := fmt.Sprint(bodies)
 	known, ok := k.formulas.Load(text)
 	if !ok {
 		made := *k
-		made.formula, made.description = calls, k.description+" "+text
+		made.formula, made.description = bodies, k.description+" "+text
 		known, _ = k.formulas.LoadOrStore(text, &made)
 	}
 	return known.(*Kernel)
@@ -37,8 +34,8 @@ func (k *Kernel) Code(freeze bool) (code []uint32, err error) {
 	if freeze = freeze || k.inputs > 0; freeze {
 		code = k.Module.Freeze(k.Constants)
 	}
-	if k.formula != nil {
-		if code, err = spirv.Splice(code, formulaFunction, k.formula); err != nil {
+	for _, body := range k.formula {
+		if code, err = spirv.Splice(code, body); err != nil {
 			return nil, err
 		}
 	}

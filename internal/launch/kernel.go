@@ -33,7 +33,7 @@ type Kernel struct {
 	IsUsers        bool // it came from Engine.NewKernel
 	description    string
 	inputs         int // of a shader of inputs.glsl
-	formula        []spirv.Call
+	formula        []spirv.Body
 	formulas       *sync.Map // the kernels made from it by WithFormula, by the text of their calls
 }
 

@@ -6,6 +6,12 @@ import (
 	"strings"
 )
 
+// Body is for a function of no parameters, which makes the calls in order and returns the last one's result.
+type Body struct {
+	Function string
+	Calls    []Call
+}
+
 // Call is that of a function whose parameters are all "const uint", which GLSL passes by value, and which returns a uint.
 type Call struct {
 	Function  string
@@ -29,9 +35,8 @@ func (c Call) String() string {
 	return c.Function + "(" + strings.Join(arguments, ", ") + ")"
 }
 
-// Splice returns a parsed module's code with a new body for a function of no parameters, which
-// makes the calls in order and returns the last one's result.
-func Splice(code []uint32, function string, calls []Call) ([]uint32, error) {
+// Splice returns a parsed module's code with a new body for one function.
+func Splice(code []uint32, b Body) ([]uint32, error) {
 	const boundWord = 3 // of the header: one more than the largest id
 	l, header := listingOf(code), slices.Clone(code[:headerWords])
 	newID := func() uint32 {
@@ -39,16 +44,16 @@ func Splice(code []uint32, function string, calls []Call) ([]uint32, error) {
 		return header[boundWord] - 1
 	}
 	ids := l.functionsByName()
-	start := slices.IndexFunc(l, func(in instruction) bool { return in.op == opFunction && in.arg(1) == ids[function] })
+	start := slices.IndexFunc(l, func(in instruction) bool { return in.op == opFunction && in.arg(1) == ids[b.Function] })
 	if start < 0 {
-		return nil, fmt.Errorf("the shader has no function %s", function)
+		return nil, fmt.Errorf("the shader has no function %s", b.Function)
 	}
 	end := start + slices.IndexFunc(l[start:], func(in instruction) bool { return in.op == opFunctionEnd })
 	uintType := l[start].arg(0)
 
 	var constants listing
-	body, results := listing{{opLabel, []uint32{newID()}}}, make([]uint32, len(calls))
-	for i, c := range calls {
+	body, results := listing{{opLabel, []uint32{newID()}}}, make([]uint32, len(b.Calls))
+	for i, c := range b.Calls {
 		if ids[c.Function] == 0 {
 			return nil, fmt.Errorf("the shader has no function %s", c.Function)
 		}

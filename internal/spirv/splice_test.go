@@ -18,10 +18,10 @@ func TestPruneKeepsWhatASpliceCalls(t *testing.T) {
 	require.NoError(t, err)
 	frozen := m.Freeze(nil)
 	size := func(function string) int {
-		spliced, err := spirv.Splice(frozen, "formula", []spirv.Call{
+		spliced, err := spirv.Splice(frozen, spirv.Body{Function: "formula", Calls: []spirv.Call{
 			{Function: "element", Arguments: []spirv.Argument{{Number: 0}}},
 			{Function: function, Arguments: []spirv.Argument{{IsResult: true}}},
-		})
+		}})
 		require.NoError(t, err)
 		pruned := spirv.Prune(spliced)
 		code, err := binary.Append(nil, binary.LittleEndian, pruned)
@@ -33,6 +33,6 @@ func TestPruneKeepsWhatASpliceCalls(t *testing.T) {
 	require.Less(t, size("real_neg"), size("real_sin"))
 	require.Less(t, size("real_sin"), len(frozen)/2)
 
-	_, err = spirv.Splice(frozen, "formula", []spirv.Call{{Function: "real_gamma"}})
+	_, err = spirv.Splice(frozen, spirv.Body{Function: "formula", Calls: []spirv.Call{{Function: "real_gamma"}}})
 	require.EqualError(t, err, "the shader has no function real_gamma")
 }

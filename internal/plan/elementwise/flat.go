@@ -28,18 +28,35 @@ type Flat struct {
 func (k Flat) Info() launch.Info { return launch.Info{Name: k.Name, Shader: shaders.ElementwiseFlat{}} }
 
 // Bid implements kernel.Kernel.
-func (Flat) Bid(t *launch.Target, p piece) kernel.Bid {
+func (k Flat) Bid(t *launch.Target, p piece) kernel.Bid {
 	const manyAxes = 3 // beside a formula, finding each run's place along them takes longer than memory does
 	isBusy := p.fused != nil && len(p.Axes) >= manyAxes
-	return kernel.General.If(p.class != even || !t.CPU && (isBusy || slices.ContainsFunc(p.inputs, p.rereads)))
+	_, hoists := k.hoisting(t, p)
+	return kernel.General.If(p.class != even || hoists || !t.CPU && (isBusy || slices.ContainsFunc(p.inputs, p.rereads)))
 }
 
 // Setup implements kernel.Kernel.
 func (k Flat) Setup(t *launch.Target, p piece) (setup, bool) {
+	if s, hoists := k.hoisting(t, p); hoists {
+		return s, true
+	}
+	c, fits := k.constants(t, p)
+	if !fits {
+		return setup{}, false
+	}
+	if s, steps := k.stepping(t, p, c); steps {
+		return k.stepped(p, c, s), true
+	}
+	items := space.CeilDiv(p.Count(), kernel.Quad*c.Quads)
+	return p.setup(c, space.CeilDiv(items, c.Threads), walk{piece: p, axes: p.Axes, items: items, width: p.Count()}), true
+}
+
+// constants returns those for one run to a thread, and whether the output can be cut into runs.
+func (k Flat) constants(t *launch.Target, p piece) (shaders.ElementwiseFlat, bool) {
 	quads := cmp.Or(k.Quads, p.quads())
 	run := kernel.Quad * quads
 	if len(p.Axes) < 2 || !p.Flat(Out) || p.Operands[Out].Offset%run != 0 {
-		return setup{}, false
+		return shaders.ElementwiseFlat{}, false
 	}
 	loads := func(input int) shaders.Access { return flatAccess(p.Space, input, run) }
 	c := shaders.ElementwiseFlat{
@@ -47,13 +64,14 @@ func (k Flat) Setup(t *launch.Target, p piece) (setup, bool) {
 		Rank:                len(p.Axes), ManyRows: p.Last().Size < run-1, Unroll: 1, SectorRuns: 1,
 	}
 	c.AccessOut = shaders.Aligned
-	work := walk{piece: p, axes: p.Axes, items: space.CeilDiv(p.Count(), run), width: p.Count()}
-	if s, steps := k.stepping(t, p, c); steps {
-		c.Stepping, c.Unroll, c.SectorRuns = true, min(k.Unroll, p.mostRuns(quads)), s.sectorRuns
-		c.Staying = p.inputs.Flags(func(input int) bool { return s.step.Strides[input] == 0 })
-		work.items, work.height, work.spill = s.items(), s.block, s.spill
-	}
-	return p.setup(c, space.CeilDiv(work.items, c.Threads), work), true
+	return c, true
+}
+
+func (k Flat) stepped(p piece, c shaders.ElementwiseFlat, s stepping) setup {
+	c.Stepping, c.Unroll, c.SectorRuns = true, min(k.Unroll, p.mostRuns(c.Quads)), s.sectorRuns
+	c.Staying = p.inputs.Flags(func(input int) bool { return s.step.Strides[input] == 0 })
+	work := walk{piece: p, axes: p.Axes, items: s.items(), width: p.Count(), height: s.block, spill: s.spill}
+	return p.setup(c, space.CeilDiv(work.items, c.Threads), work)
 }
 
 // flatAccess returns how an input lies against the runs of the flattened space.

@@ -16,6 +16,8 @@ type piece struct {
 	Formula
 	space.Space
 	inputs   kernel.Inputs
+	weight   int // of what a formula evaluates for each element
+	hoisted  int // the weight of what it evaluates once for a thread
 	inFlight int // the most elements that a thread should hold
 	class    class
 }
@@ -33,13 +35,18 @@ const (
 func newPiece(t *launch.Target, f Formula, s space.Space) piece {
 	p := piece{Formula: f, Space: s.Simplify(), inputs: kernel.Inputs{A, B}, inFlight: math.MaxInt}
 	if f.fused != nil {
-		p.inputs, p.inFlight = kernel.InputsUpTo(f.fused.InputCount()), kernel.InFlight(t, f.fused)
+		p.inputs = kernel.InputsUpTo(f.fused.InputCount())
+		p.weigh(t, f.fused.Weight())
 	}
 	if len(p.Axes) == 0 {
 		p.Axes = []space.Axis{{Size: 1}}
 	}
 	p.class = p.classify(t)
 	return p
+}
+
+func (p *piece) weigh(t *launch.Target, weight int) {
+	p.weight, p.inFlight = weight, kernel.InFlight(t, len(p.inputs), weight)
 }
 
 func (p piece) classify(t *launch.Target) class {
@@ -101,7 +108,7 @@ func (p piece) constants(t *launch.Target, threads, quads int, access func(input
 	c := shaders.ArithmeticConstants{
 		FinishConstants:  p.finish.Constants(),
 		InputsConstants:  p.inputs.Constants(p.Space, access),
-		FormulaConstants: kernel.FormulaConstants(t, p.fused),
+		FormulaConstants: kernel.FormulaConstants(t, p.weight),
 		Fused:            p.fused != nil,
 		Operation:        p.function,
 		Exact:            p.exact,
@@ -117,7 +124,7 @@ func (p piece) constants(t *launch.Target, threads, quads int, access func(input
 func (p piece) setup(c shaders.Constants, groups int, work walk) setup {
 	s := setup{Constants: c, Groups: groups, Work: work}
 	if p.fused != nil {
-		s.Formula = p.fused.Calls(formula.Stored)
+		s.Formula = p.fused.Bodies(formula.Stored)
 	}
 	return s
 }

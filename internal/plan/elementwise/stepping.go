@@ -17,7 +17,8 @@ type stepping struct {
 	sectorRuns int
 	block      int // elements in one pass along the axis
 	blocks     int
-	batches    int // into which a block's periods are shared out
+	batches    int     // into which a block's periods are shared out
+	time       float64 // for a run; infinite if there is no way to step
 }
 
 func (s stepping) steps() int      { return space.CeilDiv(s.step.Size, s.batches) }
@@ -35,41 +36,51 @@ func (s stepping) spill(to *shaders.Spill) {
 
 // stepping returns the quickest way to step, and whether any beats taking one run to a thread.
 func (k Flat) stepping(t *launch.Target, p piece, c shaders.ElementwiseFlat) (best stepping, found bool) {
-	const groupsToKeep, fewestSteps = 3, 4 // for each core
-	run, elementBytes := kernel.Quad*c.Quads, p.Operands[Out].DType.Size()
-	accesses := make([]shaders.Access, len(p.inputs))
-	for i, input := range p.inputs {
-		accesses[i] = flatAccess(p.Space, input, run)
+	if best.time = math.Inf(1); !k.Steps.Fixed {
+		best.time = p.timeOfRun(c, 0, 1)
 	}
-	spare := p.Count() / (run * c.Threads * groupsToKeep * t.Cores)
-	most, fewest, least := k.Steps.Value, k.Steps.Value, math.Inf(1)
-	if !k.Steps.Fixed {
-		most, fewest, least = min(most, spare), fewestSteps, p.timeOfRun(c, accesses, 0, 1)
-	}
-	if most < 2 || t.CPU && !k.Steps.Fixed {
-		return best, false
-	}
-	sector := max(kernel.SectorBytes/elementBytes, run)
-	for axis, a := range p.Axes {
-		stride := a.Strides[Out]
-		whole := sector / min(stride&-stride, sector) // coordinates that make whole sectors
-		s := stepping{
-			step:       a.Pieces(space.RoundUp(space.CeilDiv(k.Period, stride*elementBytes), whole)),
-			sectorRuns: sector / run, block: a.Size * stride, blocks: p.Count() / (a.Size * stride),
-		}
-		s.periodRuns = s.step.Strides[Out] / run
-		for steps := fewest; steps <= most && s.step.Size > 1; steps *= 2 {
-			s.batches = space.CeilDiv(s.step.Size, steps)
-			if time := p.timeOfRun(c, accesses, axis, float64(p.Count())/float64(run*s.items())); time < least {
-				best, found, least = s, true, time
-			}
+	for axis := range p.Axes {
+		if s := k.steppingAlong(t, p, c, axis); s.time < best.time {
+			best, found = s, true
 		}
 	}
 	return best, found
 }
 
+// steppingAlong returns the quickest way to step along one axis.
+func (k Flat) steppingAlong(t *launch.Target, p piece, c shaders.ElementwiseFlat, axis int) stepping {
+	const groupsToKeep, fewestSteps = 3, 4 // for each core
+	run, elementBytes := kernel.Quad*c.Quads, p.Operands[Out].DType.Size()
+	most, fewest := k.Steps.Value, k.Steps.Value
+	if !k.Steps.Fixed {
+		most, fewest = min(most, p.Count()/(run*c.Threads*groupsToKeep*t.Cores)), fewestSteps
+	}
+	if p.fused != nil { // a driver may limit the passes of all a thread's loops together
+		most = min(most, t.Limits.Loop/(run*(1+p.fused.Loops())))
+	}
+	best := stepping{time: math.Inf(1)}
+	if most < 2 || t.CPU && !k.Steps.Fixed && p.hoisted == 0 {
+		return best
+	}
+	a, sector := p.Axes[axis], max(kernel.SectorBytes/elementBytes, run)
+	stride := a.Strides[Out]
+	whole := sector / min(stride&-stride, sector) // coordinates that make whole sectors
+	s := stepping{
+		step:       a.Pieces(space.RoundUp(space.CeilDiv(k.Period, stride*elementBytes), whole)),
+		sectorRuns: sector / run, block: a.Size * stride, blocks: p.Count() / (a.Size * stride),
+	}
+	s.periodRuns = s.step.Strides[Out] / run
+	for steps := fewest; steps <= most && s.step.Size > 1; steps *= 2 {
+		s.batches = space.CeilDiv(s.step.Size, steps)
+		if s.time = p.timeOfRun(c, axis, float64(p.Count())/float64(run*s.items())); s.time < best.time {
+			best = s
+		}
+	}
+	return best
+}
+
 // timeOfRun estimates the time for a run, as a number of instructions, where a thread takes so many along an axis.
-func (p piece) timeOfRun(c shaders.ElementwiseFlat, accesses []shaders.Access, axis int, runsEach float64) float64 {
+func (p piece) timeOfRun(c shaders.ElementwiseFlat, axis int, runsEach float64) float64 {
 	const (
 		perAxis, perGathered, perPiece, perResult = 12, 4, 6, 3
 		perByteOfMemory                           = 8
@@ -84,12 +95,15 @@ func (p piece) timeOfRun(c shaders.ElementwiseFlat, accesses []shaders.Access, a
 	if c.ManyRows {
 		once *= run / 2
 	}
+	if p.hoisted > 0 { // the formula's cost then differs between axes
+		once, each = once+p.hoisted*run, each+p.weight*run
+	}
 	for _, input := range p.inputs {
 		if !p.Operands[input].Present() {
 			continue
 		}
 		load := perPiece
-		if accesses[input-A] == shaders.Strided {
+		if flatAccess(p.Space, input, run) == shaders.Strided {
 			load = perGathered * run
 			once += load
 		}

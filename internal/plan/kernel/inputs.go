@@ -46,9 +46,9 @@ func (inputs Inputs) Constants(s space.Space, access func(input int) shaders.Acc
 	return shaders.InputsConstants{Inputs: len(inputs), Types: types, Accesses: Digits(inputs, access)}
 }
 
-// InFlight returns for how many elements at once a thread can evaluate a formula: a power of two, and at least a quad.
-// More would not fit in its registers, or would be slow to compile.
-func InFlight(t *launch.Target, f *formula.Formula) int {
+// InFlight returns for how many elements at once a thread can evaluate a formula of so many inputs and such a weight: a
+// power of two, and at least a quad. More would not fit in its registers, or would be slow to compile.
+func InFlight(t *launch.Target, inputs, weight int) int {
 	const mostWords, mostInstructions, mostOnCPU = 64, 640, 64
 	words, instructions := mostWords, mostInstructions
 	if t.Registers == launch.ScarceRegisters {
@@ -57,17 +57,17 @@ func InFlight(t *launch.Target, f *formula.Formula) int {
 	if t.CPU {
 		instructions = mostOnCPU
 	}
-	return max(space.FloorPow2(min(words/max(f.InputCount(), 1), instructions/max(f.Weight(), 1))), Quad)
+	return max(space.FloorPow2(min(words/max(inputs, 1), instructions/max(weight, 1))), Quad)
 }
 
-// FormulaConstants returns those of formula.glsl. f may be nil.
-func FormulaConstants(t *launch.Target, f *formula.Formula) shaders.FormulaConstants {
+// FormulaConstants returns those of formula.glsl, for a formula of such a weight.
+func FormulaConstants(t *launch.Target, weight int) shaders.FormulaConstants {
 	// The time to compile grows with each copy of such a formula, beside which a loop costs little.
 	longFormula := 128
 	if t.CPU {
 		longFormula = 64
 	}
-	return shaders.FormulaConstants{SlowPrecise: t.SlowPrecise, Rolled: f != nil && f.Weight() > longFormula}
+	return shaders.FormulaConstants{SlowPrecise: t.SlowPrecise, Rolled: weight > longFormula}
 }
 
 // ElementCost weighs one element of a formula against a multiply-add.

@@ -25,7 +25,7 @@ type Kernel[P, W any] interface {
 type Setup[W any] struct {
 	Constants shaders.Constants
 	Matrices  tensor.DType // of the shader's cooperative matrices, if it has them
-	Formula   []spirv.Call // to splice into the shader, or nil
+	Formula   []spirv.Body // to splice into the shader, or nil
 	Groups    int
 	Work      W
 }

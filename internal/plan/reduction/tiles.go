@@ -94,7 +94,7 @@ func (k Tiles) Setup(t *launch.Target, p terms) (kernel.Setup[tiling], bool) {
 		return kernel.Setup[tiling]{}, false
 	}
 	groups := space.CeilDiv(w.counted.Free().Count(), c.Threads/c.Lanes)
-	return kernel.Setup[tiling]{Constants: c, Formula: p.Formula.Calls(p.ending()), Groups: groups, Work: w}, true
+	return kernel.Setup[tiling]{Constants: c, Formula: p.Formula.Bodies(p.ending()), Groups: groups, Work: w}, true
 }
 
 // ordered returns the space with at least one free axis, and with the largest input's closest axis last among those of its kind.
@@ -134,7 +134,7 @@ func takeClosest(s space.Space, input int) (space.Axis, space.Space) {
 // inFlight returns how many terms a thread should hold.
 func (p terms) inFlight(t *launch.Target) int {
 	const stateWords = 64
-	return min(kernel.InFlight(t, p.Formula), stateWords/p.Operator.Words())
+	return min(kernel.InFlight(t, p.Formula.InputCount(), p.Formula.Weight()), stateWords/p.Operator.Words())
 }
 
 // quads makes a run one chunk of the widest input that varies along it.
@@ -211,7 +211,7 @@ func (k Tiles) threads(t *launch.Target, counted space.Space, c shaders.ReduceFo
 
 // unroll returns the tiles that a thread has in flight. The time to compile bounds them, since each is a copy of the code.
 func (w tiling) unroll(t *launch.Target, c shaders.ReduceFormula) int {
-	const worthUnrolling, manyLanes = 4, 32
+	const worthUnrolling, manyLanes = 8, 32 // with fewer tiles, those past the end cost too much
 	if t.CPU || w.tilesEach() < worthUnrolling {
 		return 1
 	}
@@ -246,7 +246,7 @@ func (w tiling) constants(t *launch.Target, s space.Space, runAxis, quads int) s
 	c := shaders.ReduceFormula{
 		InputsConstants:  w.inputs().Constants(s, loads),
 		FinishConstants:  w.Epilogue.Finish.Constants(),
-		FormulaConstants: kernel.FormulaConstants(t, w.Formula),
+		FormulaConstants: kernel.FormulaConstants(t, w.Formula.Weight()),
 		TypeX:            shaders.I32,
 		Exact:            w.Epilogue.Exact,
 		Whole:            isWhole(w.Operator),

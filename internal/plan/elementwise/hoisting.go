@@ -1,0 +1,37 @@
+package elementwise
+
+import (
+	"math"
+
+	"github.com/vktensor/vktensor/internal/formula"
+	"github.com/vktensor/vktensor/internal/launch"
+	"github.com/vktensor/vktensor/internal/plan/kernel"
+)
+
+// hoisting returns the quickest setup, if there is any, in which a thread evaluates costly steps of
+// the formula once, and then goes along an axis on which they do not depend.
+func (k Flat) hoisting(t *launch.Target, p piece) (best setup, found bool) {
+	const worthHoisting = 30 // instructions; fewer hide behind memory
+	if p.fused == nil {
+		return best, false
+	}
+	least := math.Inf(1)
+	for axis, a := range p.Axes {
+		h := p.fused.Hoist(func(input int) bool { return a.Strides[A+input] == 0 })
+		if p.hoisted = h.Saved(); p.hoisted < worthHoisting {
+			continue
+		}
+		p.weigh(t, p.fused.Weight()-p.hoisted)
+		c, fits := k.constants(t, p)
+		if !fits {
+			continue
+		}
+		c.Held = h.Held()
+		s := k.steppingAlong(t, p, c, axis)
+		if time := s.time / float64(kernel.Quad*c.Quads); time < least {
+			best, found, least = k.stepped(p, c, s), true, time
+			best.Formula = h.Bodies(formula.Stored)
+		}
+	}
+	return best, found
+}
