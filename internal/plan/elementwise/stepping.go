@@ -59,7 +59,7 @@ func (k Flat) steppingAlong(t *launch.Target, p piece, c shaders.ElementwiseFlat
 		most = min(most, t.Limits.Loop/(run*(1+p.fused.Loops())))
 	}
 	best := stepping{time: math.Inf(1)}
-	if most < 2 || t.CPU && !k.Steps.Fixed && p.hoisted == 0 {
+	if most < 2 || t.CPU && !k.Steps.Fixed {
 		return best
 	}
 	a, sector := p.Axes[axis], max(kernel.SectorBytes/elementBytes, run)
