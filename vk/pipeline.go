@@ -116,6 +116,9 @@ func (p *Pipeline) compile(pins *runtime.Pinner, info PipelineInfo, cache *Cache
 		}
 		pipeline.PNext = api.Chain(pins, &api.PipelineRobustnessCreateInfo{StorageBuffers: bounds, UniformBuffers: bounds}, api.EndOfChain)
 	}
+	if d.Physical.Quirks.Has(LockedCache) {
+		cache = &Cache{}
+	}
 	handles := make([]api.Pipeline, 1)
 	result := d.calls.CreateComputePipelines(d.handle, cache.handle, []api.ComputePipelineCreateInfo{pipeline}, handles)
 	p.handle = handles[0] // null on failure

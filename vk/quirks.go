@@ -24,6 +24,8 @@ const (
 	SlowPrecise Quirk = "slow-precise"
 	// SlowFloatControls make a shader far slower to compile, so the built-in ones ask for none.
 	SlowFloatControls Quirk = "slow-float-controls"
+	// LockedCache lets only one pipeline compile at a time, and saves none, so it is not used.
+	LockedCache Quirk = "locked-cache"
 	// CappedLoops silently end after 65,535 iterations in all, for each invocation.
 	CappedLoops Quirk = "capped-loops"
 	// SlowLoads take one lane at a time, even where all lanes want the same.
@@ -59,6 +61,8 @@ var quirkTable = []struct {
 	{SlowPrecise, func(p *Physical) bool { return p.isFrom(api.DriverIdMoltenvk) }},
 	// Seen: with them, a test of one tile takes SwiftShader 51 s and not 2. It keeps NaN and infinities unasked.
 	{SlowFloatControls, func(p *Physical) bool { return p.isFrom(api.DriverIdGOOGLESwiftshader) }},
+	// Seen: with a cache, two pipelines take as long on 16 cores as on 2, and its data is a header alone.
+	{LockedCache, func(p *Physical) bool { return p.isFrom(api.DriverIdGOOGLESwiftshader) }},
 	// Seen on Mesa 22.3.
 	{CappedLoops, (*Physical).IsLavapipe},
 	// Seen on Mesa 22.3, and not on 26.2. Those between were not measured.

@@ -27,6 +27,7 @@ func (k Flat) hoisting(t *launch.Target, p piece) (best setup, found bool) {
 			continue
 		}
 		c.Held = h.Held()
+		p.inFlight = kernel.Quad * c.Quads // a second run in flight gains little, and is slow to compile
 		s := k.steppingAlong(t, p, c, axis)
 		if time := s.time / float64(kernel.Quad*c.Quads); time < least {
 			best, found, least = k.stepped(p, c, s), true, time
