@@ -35,17 +35,17 @@ uint hold(const uint index, const uint x) { return heldValues[index] = x; }
 uint hoisted() { return 0; }
 uint formula() { return 0; }
 
-// hoistRun evaluates the hoisted steps for each element of the inputs' runs. Elements
-// move through the runs, here and below, since an index that varies would put them in memory.
+// In a loop the quads rotate, since an index that varies would put them in memory.
+#define TAKE_NEXT(X) elements[X - 1] = runs[X - 1][q].x; runs[X - 1][q] = runs[X - 1][q].yzwx
+
+// hoistRun evaluates the hoisted steps for each element of the inputs' runs.
 void hoistRun(uvec4 runs[INPUTS][QUADS]) {
-    UNROLLED(h, HELD) UNROLLED(q, QUADS) heldRuns[h][q] = uvec4(0);
-    [[dont_unroll]] for (int e = 0; e < RUN; e++) {
-        UNROLLED(i, INPUTS) elements[i] = runs[i][0].x;
-        hoisted();
-        UNROLLED(q, QUADS) {
-            int next = min(q + 1, QUADS - 1);
-            UNROLLED(i, INPUTS) runs[i][q] = uvec4(runs[i][q].yzw, runs[i][next].x);
-            UNROLLED(h, HELD) heldRuns[h][q] = uvec4(heldRuns[h][q].yzw, next > q ? heldRuns[h][next].x : heldValues[h]);
+    UNROLLED(q, QUADS) {
+        UNROLLED(h, HELD) heldRuns[h][q] = uvec4(0);
+        [[dont_unroll]] for (int e = 0; e < 4; e++) {
+            EACH_INPUT(TAKE_NEXT)
+            hoisted();
+            UNROLLED(h, HELD) heldRuns[h][q] = uvec4(heldRuns[h][q].yzw, heldValues[h]);
         }
     }
 }
@@ -55,7 +55,6 @@ void formulaOfRun(uvec4 runs[INPUTS][QUADS], out uvec4 results[QUADS]) {
     UNROLLED(q, QUADS) {
         uvec4 quad = uvec4(0);
         if (ROLLED) [[dont_unroll]] for (int e = 0; e < 4; e++) {
-#define TAKE_NEXT(X) elements[X - 1] = runs[X - 1][q].x; runs[X - 1][q] = runs[X - 1][q].yzwx
             EACH_INPUT(TAKE_NEXT)
             UNROLLED(h, HELD) {
                 heldValues[h] = heldRuns[h][q].x;

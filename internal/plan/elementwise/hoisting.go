@@ -1,6 +1,7 @@
 package elementwise
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/vktensor/vktensor/internal/formula"
@@ -15,6 +16,7 @@ func (k Flat) hoisting(t *launch.Target, p piece) (best setup, found bool) {
 	if p.fused == nil {
 		return best, false
 	}
+	k.Quads = cmp.Or(k.Quads, 1) // longer runs gain little, and are slow to compile
 	least := math.Inf(1)
 	for axis, a := range p.Axes {
 		h := p.fused.Hoist(func(input int) bool { return a.Strides[A+input] == 0 })
@@ -27,10 +29,9 @@ func (k Flat) hoisting(t *launch.Target, p piece) (best setup, found bool) {
 			continue
 		}
 		c.Held = h.Held()
-		p.inFlight = kernel.Quad * c.Quads // a second run in flight gains little, and is slow to compile
-		s := k.steppingAlong(t, p, c, axis)
-		if time := s.time / float64(kernel.Quad*c.Quads); time < least {
-			best, found, least = k.stepped(p, c, s), true, time
+		p.inFlight = kernel.Quad * p.quads() // one chunk, for the same reasons
+		if s := k.steppingAlong(t, p, c, axis); s.time < least {
+			best, found, least = k.stepped(p, c, s), true, s.time
 			best.Formula = h.Bodies(formula.Stored)
 		}
 	}
