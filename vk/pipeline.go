@@ -116,7 +116,7 @@ func (p *Pipeline) compile(pins *runtime.Pinner, info PipelineInfo, cache *Cache
 		}
 		pipeline.PNext = api.Chain(pins, &api.PipelineRobustnessCreateInfo{StorageBuffers: bounds, UniformBuffers: bounds}, api.EndOfChain)
 	}
-	if d.Physical.Quirks.Has(LockedCache) {
+	if d.Quirks.Has(LockedCache) {
 		cache = &Cache{}
 	}
 	handles := make([]api.Pipeline, 1)
