@@ -75,9 +75,15 @@ type FormulaConstants struct {
 	Held        int  // values that hoisted gives to formula
 }
 
+// BandsConstants holds the constants of include/bands.glsl.
+type BandsConstants struct {
+	Banded bool
+}
+
 // Elementwise holds the constants of elementwise.comp.
 type Elementwise struct {
 	ArithmeticConstants
+	BandsConstants
 	Unroll int
 	Rank   int
 }
@@ -91,6 +97,7 @@ func (c Elementwise) Values() []Value {
 		intValue("ACCESSES", c.Accesses),
 		enumValue("ACCESS_OUT", c.AccessOut),
 		enumValue("ACTIVATION", c.Activation),
+		boolValue("BANDED", c.Banded),
 		boolValue("CLAMP", c.Clamp),
 		boolValue("DEQUANTIZE", c.Dequantize),
 		enumValue("DIVISION", c.Division),
@@ -162,12 +169,13 @@ func (c ElementwiseBox) Values() []Value {
 // ElementwiseFlat holds the constants of elementwise_flat.comp.
 type ElementwiseFlat struct {
 	ArithmeticConstants
-	ManyRows   bool // a run may meet more than two
-	Unroll     int  // steps in flight
-	Stepping   bool
-	Staying    int // for each input: it does not vary along that axis, and is loaded once
-	SectorRuns int // in the least that memory writes at full speed
-	Rank       int
+	BandsConstants
+	ManyRows  bool // a run may meet more than two
+	Unroll    int  // steps in flight
+	Stepping  bool
+	Staying   int // for each input: it does not vary along that axis, and is loaded once
+	GrainRuns int // in a sector, or in what a subgroup stores at once
+	Rank      int
 }
 
 // Shader implements Constants.
@@ -179,11 +187,13 @@ func (c ElementwiseFlat) Values() []Value {
 		intValue("ACCESSES", c.Accesses),
 		enumValue("ACCESS_OUT", c.AccessOut),
 		enumValue("ACTIVATION", c.Activation),
+		boolValue("BANDED", c.Banded),
 		boolValue("CLAMP", c.Clamp),
 		boolValue("DEQUANTIZE", c.Dequantize),
 		enumValue("DIVISION", c.Division),
 		boolValue("EXACT", c.Exact),
 		boolValue("FUSED", c.Fused),
+		intValue("GRAIN_RUNS", c.GrainRuns),
 		intValue("HELD", c.Held),
 		intValue("INPUTS", c.Inputs),
 		boolValue("MANY_ROWS", c.ManyRows),
@@ -195,7 +205,6 @@ func (c ElementwiseFlat) Values() []Value {
 		boolValue("ROLLED", c.Rolled),
 		enumValue("ROUNDING", c.Rounding),
 		boolValue("SATURATE", c.Saturate),
-		intValue("SECTOR_RUNS", c.SectorRuns),
 		boolValue("SLOW_PRECISE", c.SlowPrecise),
 		intValue("STAYING", c.Staying),
 		boolValue("STEPPING", c.Stepping),

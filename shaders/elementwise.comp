@@ -3,6 +3,7 @@
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #include "include/arithmetic.glsl"
+#include "include/bands.glsl"
 
 layout(constant_id = 21) const int UNROLL = 1;
 
@@ -19,7 +20,7 @@ ivec2 load(uint item, out uvec4 runs[INPUTS][QUADS]) {
 }
 
 void main() {
-    uint first = groupIndex() * (THREADS * UNROLL) + gl_LocalInvocationIndex;
+    uint first = workOfGroup() * (THREADS * UNROLL) + gl_LocalInvocationIndex;
     if (first >= p.items) return;
     // All loads come before any store, so that they are in flight together.
     uvec4 runs[UNROLL][INPUTS][QUADS], results[QUADS];

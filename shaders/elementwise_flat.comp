@@ -2,17 +2,18 @@
 // so that short and odd ones still move 16 bytes at a time. A STRIDED input is gathered, and any other is in one piece.
 //
 // Finding where a run's elements lie costs more than moving them, so with STEPPING a thread does it once, and
-// then steps along one axis. A step is a period of the output, which is whole sectors, and spill.inputSteps of the inputs.
+// then steps along one axis. A step is a period of the output, which is whole grains, and spill.inputSteps of the inputs.
 // That holds within a block, of p.height elements, which is one pass along the axis.
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #include "include/arithmetic.glsl"
+#include "include/bands.glsl"
 
 layout(constant_id = 20) const bool MANY_ROWS = false; // a run may meet more than two
 layout(constant_id = 21) const int UNROLL = 1;         // steps in flight
 layout(constant_id = 22) const bool STEPPING = false;
 layout(constant_id = 23) const int STAYING = 0;        // for each input: it does not vary along that axis, and is loaded once
-layout(constant_id = 25) const int SECTOR_RUNS = 2;    // in the least that memory writes at full speed
+layout(constant_id = 25) const int GRAIN_RUNS = 2;     // in a sector, or in what a subgroup stores at once
 
 int places[INPUTS][RUN]; // of each element
 
@@ -65,26 +66,26 @@ void load(bool staying, int step, int valid, inout uvec4 runs[INPUTS][QUADS]) {
 }
 
 // runsOf returns the flat index of an item's first run, and how many it has.
-// The sector that holds a block's last element may reach into the next block, so its runs are items of their own, after the inner ones.
+// The grain that holds a block's last element may reach into the next block, so its runs are items of their own, after the inner ones.
 ivec2 runsOf(uint item) {
     if (!STEPPING) return ivec2(item * RUN, 1);
-    const int sector = SECTOR_RUNS * RUN;
+    const int grain = GRAIN_RUNS * RUN;
     bool isInner = item < spill.innerItems;
     uint period = divide(item, spill.periodRuns, spill.periodReciprocal), edge = item - spill.innerItems;
-    uint block = isInner ? divide(period, spill.batches, spill.batchesReciprocal) : edge / SECTOR_RUNS;
-    int start = int(block) * p.height, end = (start + p.height - 1) & -sector;
+    uint block = isInner ? divide(period, spill.batches, spill.batchesReciprocal) : edge / GRAIN_RUNS;
+    int start = int(block) * p.height, end = (start + p.height - 1) & -grain;
     if (!isInner) {
-        int first = end + int(edge % SECTOR_RUNS) * RUN;
+        int first = end + int(edge % GRAIN_RUNS) * RUN;
         return ivec2(first, first < p.width ? 1 : 0);
     }
     uint batch = period - block * spill.batches, run = item - period * spill.periodRuns;
-    int first = ((start + sector - 1) & -sector) + int(batch * spill.steps * spill.periodRuns + run) * RUN;
+    int first = ((start + grain - 1) & -grain) + int(batch * spill.steps * spill.periodRuns + run) * RUN;
     uint periodsLeft = divide(uint(max(end - first, 0)) / RUN + spill.periodRuns - 1, spill.periodRuns, spill.periodReciprocal);
     return ivec2(first, min(int(periodsLeft), spill.steps));
 }
 
 void main() {
-    uint item = groupIndex() * THREADS + gl_LocalInvocationIndex;
+    uint item = workOfGroup() * THREADS + gl_LocalInvocationIndex;
     if (item >= p.items) return;
     ivec2 runs = runsOf(item);
     int first = runs.x, count = runs.y, valid = min(RUN, p.width - first);

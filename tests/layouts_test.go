@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"fmt"
 	"math"
 	"testing"
 
@@ -102,17 +103,32 @@ func TestSheetsWhoseRowsLag(t *testing.T) {
 	}
 }
 
+// mulBroadcasts checks a product of the given shape, along each axis of which either factor may be broadcast.
+func mulBroadcasts(t *rapid.T, r *rig, dtype tensor.DType, shape tensor.Shape) {
+	aShape, bShape := make(tensor.Shape, len(shape)), make(tensor.Shape, len(shape))
+	for axis, size := range shape {
+		sizes := rapid.SampledFrom([][2]int{{size, 1}, {1, size}, {size, size}}).Draw(t, "sizes")
+		aShape[axis], bShape[axis] = sizes[0], sizes[1]
+	}
+	r.mulInto(r.random(dtype, form{guard: 65}, aShape...), r.random(dtype, dense, bShape...), dense)
+}
+
 func TestSteppingAlongEveryAxis(t *testing.T) {
 	k := smallest[elementwise.Flat](elementwise.Kernels())
 	k.Steps, k.Period = kernel.Preferred{Value: 5, Fixed: true}, 1
-	eachLayout(t, k, func(t *rapid.T, r *rig, dtype tensor.DType, shape tensor.Shape) {
-		aShape, bShape := make(tensor.Shape, len(shape)), make(tensor.Shape, len(shape))
-		for axis, size := range shape {
-			sizes := rapid.SampledFrom([][2]int{{size, 1}, {1, size}, {size, size}}).Draw(t, "sizes")
-			aShape[axis], bShape[axis] = sizes[0], sizes[1]
-		}
-		r.mulInto(r.random(dtype, form{guard: 65}, aShape...), r.random(dtype, dense, bShape...), dense)
-	})
+	k.Threads, k.Reach = kernel.Prefer(32), tinyReach
+	eachLayout(t, k, mulBroadcasts)
+}
+
+// Blocks of odd length start anywhere in a grain.
+func TestPeriodsAreWholeSubgroupsWhereTheAxisIsLongEnough(t *testing.T) {
+	t.Parallel()
+	const subgroup = 32
+	r := newRig(t, retarget(func(t *launch.Target) { t.CPU, t.Cores, t.Subgroup = false, 1, subgroup }))
+	for _, c := range []struct{ blocks, rows, width, grainRuns int }{{1, 40_001, 3, subgroup}, {3, 20_001, 5, subgroup}, {5, 41, 1001, 2}} {
+		r.mulInto(r.random(tensor.F32, dense, c.blocks, c.rows, c.width), r.random(tensor.F32, dense, c.blocks, 1, c.width), dense)
+		require.Contains(t, r.ran.Steps[0].Kernel.String(), fmt.Sprintf(" GRAIN_RUNS=%d ", c.grainRuns), c)
+	}
 }
 
 func TestFewShortRowsShareAPipeline(t *testing.T) {

@@ -43,7 +43,8 @@ layout(binding = 15, std140) uniform Spill {
     int rowScaleAt, rowScaleM, rowScaleN, columnScaleAt, columnScaleM, columnScaleN;
     int rowsEnd, columnsEnd; // tile_lines.glsl
     uint periodRuns, periodReciprocal, batches, batchesReciprocal, innerItems; // elementwise_flat.comp
-    int steps, pad0, pad1;
+    int steps;
+    uint bandWidth, bandWidthReciprocal, passes, passesReciprocal, passLength, pad0; // bands.glsl
     ivec4 inputsAt[2], inputSteps[2]; // of those that the push constants have no room for; elementwise_flat.comp
     uvec4 literals[4];                // formula.glsl
     uvec4 axes[30];

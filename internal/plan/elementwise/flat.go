@@ -2,7 +2,6 @@ package elementwise
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/vktensor/vktensor/internal/launch"
 	"github.com/vktensor/vktensor/internal/plan/kernel"
@@ -11,7 +10,7 @@ import (
 )
 
 func init() {
-	kernels.Add(Flat{Name: "each-flat", Threads: kernel.Prefer(256), Steps: kernel.Prefer(16), Unroll: 2, Period: 1024})
+	kernels.Add(Flat{Name: "each-flat", Threads: kernel.Prefer(256), Steps: kernel.Prefer(16), Unroll: 2, Period: 1024, Reach: kernel.Prefer(reachKiB)})
 }
 
 // Flat cuts a dense output into runs whatever its rows, so that short and odd ones still move whole chunks.
@@ -21,6 +20,7 @@ type Flat struct {
 	Steps   kernel.Preferred `sweep:"steps"`  // the most runs for a thread
 	Unroll  int              `sweep:"UNROLL"` // of which so many are in flight
 	Period  int              `sweep:"period"` // the fewest bytes between them
+	Reach   kernel.Preferred `sweep:"reach"`  // of the cache, in KiB
 	Quads   int              `sweep:"QUADS"`  // 0 suits the types
 }
 
@@ -32,7 +32,7 @@ func (k Flat) Bid(t *launch.Target, p piece) kernel.Bid {
 	const manyAxes = 3 // beside a formula, finding each run's place along them takes longer than memory does
 	isBusy := p.fused != nil && len(p.Axes) >= manyAxes
 	_, hoists := k.hoisting(t, p)
-	return kernel.General.If(p.class != even || hoists || !t.CPU && (isBusy || slices.ContainsFunc(p.inputs, p.rereads)))
+	return kernel.General.If(p.class != even || hoists || !t.CPU && isBusy)
 }
 
 // Setup implements kernel.Kernel.
@@ -45,10 +45,10 @@ func (k Flat) Setup(t *launch.Target, p piece) (setup, bool) {
 		return setup{}, false
 	}
 	if s, steps := k.stepping(t, p, c); steps {
-		return k.stepped(p, c, s), true
+		return k.stepped(t, p, c, s), true
 	}
 	items := space.CeilDiv(p.Count(), kernel.Quad*c.Quads)
-	return p.setup(c, space.CeilDiv(items, c.Threads), walk{piece: p, axes: p.Axes, items: items, width: p.Count()}), true
+	return k.inOrder(t, c, walk{piece: p, axes: p.Axes, items: items, width: p.Count()}, tour{p.Space}, items), true
 }
 
 // constants returns those for one run to a thread, and whether the output can be cut into runs.
@@ -61,17 +61,25 @@ func (k Flat) constants(t *launch.Target, p piece) (shaders.ElementwiseFlat, boo
 	loads := func(input int) shaders.Access { return flatAccess(p.Space, input, run) }
 	c := shaders.ElementwiseFlat{
 		ArithmeticConstants: p.constants(t, kernel.Threads(t, k.Threads), quads, loads),
-		Rank:                len(p.Axes), ManyRows: p.Last().Size < run-1, Unroll: 1, SectorRuns: 1,
+		Rank:                len(p.Axes), ManyRows: p.Last().Size < run-1, Unroll: 1, GrainRuns: 1,
 	}
 	c.AccessOut = shaders.Aligned
 	return c, true
 }
 
-func (k Flat) stepped(p piece, c shaders.ElementwiseFlat, s stepping) setup {
-	c.Stepping, c.Unroll, c.SectorRuns = true, min(k.Unroll, p.mostRuns(c.Quads)), s.sectorRuns
+func (k Flat) stepped(t *launch.Target, p piece, c shaders.ElementwiseFlat, s stepping) setup {
+	c.Stepping, c.Unroll, c.GrainRuns = true, min(k.Unroll, p.mostRuns(c.Quads)), s.grainRuns
 	c.Staying = p.inputs.Flags(func(input int) bool { return s.step.Strides[input] == 0 })
 	work := walk{piece: p, axes: p.Axes, items: s.items(), width: p.Count(), height: s.block, spill: s.spill}
-	return p.setup(c, space.CeilDiv(work.items, c.Threads), work)
+	return k.inOrder(t, c, work, s.tour(p), s.innerItems())
+}
+
+// inOrder returns the setup for work whose first so many items follow a tour.
+func (k Flat) inOrder(t *launch.Target, c shaders.ElementwiseFlat, work walk, order tour, items int) setup {
+	groups, inTour := space.CeilDiv(work.items, c.Threads), space.CeilDiv(items, c.Threads)
+	work.bands = order.bands(t, k.Reach, inTour, groups-inTour)
+	c.Banded = work.bands.exist()
+	return work.setup(c, work.bands.groups(groups), work)
 }
 
 // flatAccess returns how an input lies against the runs of the flattened space.

@@ -31,7 +31,7 @@ func (k Flat) hoisting(t *launch.Target, p piece) (best setup, found bool) {
 		c.Held = h.Held()
 		p.inFlight = kernel.Quad * p.quads() // one chunk, for the same reasons
 		if s := k.steppingAlong(t, p, c, axis); s.time < least {
-			best, found, least = k.stepped(p, c, s), true, s.time
+			best, found, least = k.stepped(t, p, c, s), true, s.time
 			best.Formula = h.Bodies(formula.Stored)
 		}
 	}

@@ -15,8 +15,9 @@ type walk struct {
 	piece
 	axes          []space.Axis // for the axis table
 	items         int
-	width, height int                  // of the axes that the kernel itself walks
-	columns       int                  // of the table, if it has more than the operands
+	width, height int // of the axes that the kernel itself walks
+	columns       int // of the table, if it has more than the operands
+	bands         bands
 	spill         func(*shaders.Spill) // sets the kernel's own fields, if it has any
 }
 
@@ -84,6 +85,9 @@ func dispatch(b *steps.Builder, c *choice) error {
 	}
 	if w.operands() > B+1 {
 		copy(d.Spill().InputsAt[:], d.At[A:])
+	}
+	if w.bands.exist() {
+		w.bands.spill(d.Spill())
 	}
 	if w.spill != nil {
 		w.spill(d.Spill())

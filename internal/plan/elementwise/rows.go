@@ -10,7 +10,7 @@ import (
 )
 
 func init() {
-	kernels.Add(Rows{Name: "each-rows", Threads: kernel.Prefer(256), Unroll: kernel.Prefer(2)})
+	kernels.Add(Rows{Name: "each-rows", Threads: kernel.Prefer(256), Unroll: kernel.Prefer(2), Reach: kernel.Prefer(reachKiB)})
 }
 
 // Rows moves runs that stay within the output's rows. It takes any problem.
@@ -18,6 +18,7 @@ type Rows struct {
 	Name    string
 	Threads kernel.Preferred `sweep:"THREADS"`
 	Unroll  kernel.Preferred `sweep:"UNROLL"` // runs to a thread
+	Reach   kernel.Preferred `sweep:"reach"`  // of the cache, in KiB
 	Quads   int              `sweep:"QUADS"`  // 0 suits the types
 }
 
@@ -37,8 +38,10 @@ func (k Rows) Setup(t *launch.Target, p piece) (setup, bool) {
 	c.AccessOut = kernel.Stores(p.Space, last, run)
 	runs := p.Cut(last, 0, space.CeilDiv(width, run))
 	c.Unroll = min(k.unroll(t, runs.Count()/c.Threads), p.mostRuns(quads))
-	work := walk{piece: p, axes: runs.Axes, items: runs.Count(), width: width}
-	return p.setup(c, space.CeilDiv(work.items, c.Threads*c.Unroll), work), true
+	groups := space.CeilDiv(runs.Count(), c.Threads*c.Unroll)
+	work := walk{piece: p, axes: runs.Axes, items: runs.Count(), width: width, bands: tour{p.Space}.bands(t, k.Reach, groups, 0)}
+	c.Banded = work.bands.exist()
+	return p.setup(c, work.bands.groups(groups), work), true
 }
 
 // unroll returns the runs for each thread. Several pay only once the device is full.

@@ -2,6 +2,7 @@ package elementwise
 
 import (
 	"math"
+	"slices"
 
 	"github.com/vktensor/vktensor/internal/launch"
 	"github.com/vktensor/vktensor/internal/plan/kernel"
@@ -12,9 +13,11 @@ import (
 
 // stepping is how the threads of elementwise_flat.comp step along one axis.
 type stepping struct {
+	axis       int
+	period     int        // in its coordinates
 	step       space.Axis // its size counts the periods in a block
 	periodRuns int
-	sectorRuns int
+	grainRuns  int
 	block      int // elements in one pass along the axis
 	blocks     int
 	batches    int     // into which a block's periods are shared out
@@ -23,7 +26,15 @@ type stepping struct {
 
 func (s stepping) steps() int      { return space.CeilDiv(s.step.Size, s.batches) }
 func (s stepping) innerItems() int { return s.blocks * s.batches * s.periodRuns }
-func (s stepping) items() int      { return s.innerItems() + s.blocks*s.sectorRuns }
+func (s stepping) items() int      { return s.innerItems() + s.blocks*s.grainRuns }
+
+// tour returns the order in which the inner items go through a piece. A thread's steps are innermost.
+func (s stepping) tour(p piece) tour {
+	period, steps := p.Axes[s.axis], s.step
+	period.Size, steps.Size = s.period, s.steps()
+	p.Axes = slices.Concat(p.Axes[:s.axis], []space.Axis{s.step.Pieces(steps.Size), period}, p.Axes[s.axis+1:], []space.Axis{steps})
+	return tour{p.Space}
+}
 
 func (s stepping) spill(to *shaders.Spill) {
 	to.PeriodRuns, to.PeriodReciprocal = uint32(s.periodRuns), space.Reciprocal(s.periodRuns)
@@ -49,6 +60,19 @@ func (k Flat) stepping(t *launch.Target, p piece, c shaders.ElementwiseFlat) (be
 
 // steppingAlong returns the quickest way to step along one axis.
 func (k Flat) steppingAlong(t *launch.Target, p piece, c shaders.ElementwiseFlat, axis int) stepping {
+	const gainOfSubgroups = 1.01 // at least, where each stores one aligned piece
+	run := kernel.Quad * c.Quads
+	sector := max(kernel.SectorBytes/p.Operands[Out].DType.Size(), run)
+	best := k.steppingInGrains(t, p, c, axis, sector)
+	if s := k.steppingInGrains(t, p, c, axis, max(sector, t.Subgroup*run)); s.time < best.time*gainOfSubgroups {
+		s.time = best.time
+		return s
+	}
+	return best
+}
+
+// steppingInGrains returns the quickest way to step along one axis, by whole grains of so many elements.
+func (k Flat) steppingInGrains(t *launch.Target, p piece, c shaders.ElementwiseFlat, axis, grain int) stepping {
 	const groupsToKeep, fewestSteps = 3, 4 // for each core
 	run, elementBytes := kernel.Quad*c.Quads, p.Operands[Out].DType.Size()
 	most, fewest := k.Steps.Value, k.Steps.Value
@@ -62,12 +86,13 @@ func (k Flat) steppingAlong(t *launch.Target, p piece, c shaders.ElementwiseFlat
 	if most < 2 || t.CPU && !k.Steps.Fixed {
 		return best
 	}
-	a, sector := p.Axes[axis], max(kernel.SectorBytes/elementBytes, run)
+	a := p.Axes[axis]
 	stride := a.Strides[Out]
-	whole := sector / min(stride&-stride, sector) // coordinates that make whole sectors
+	whole := grain / min(stride&-stride, grain) // coordinates that make whole grains
+	period := space.RoundUp(space.CeilDiv(k.Period, stride*elementBytes), whole)
 	s := stepping{
-		step:       a.Pieces(space.RoundUp(space.CeilDiv(k.Period, stride*elementBytes), whole)),
-		sectorRuns: sector / run, block: a.Size * stride, blocks: p.Count() / (a.Size * stride),
+		axis: axis, period: period, step: a.Pieces(period),
+		grainRuns: grain / run, block: a.Size * stride, blocks: p.Count() / (a.Size * stride),
 	}
 	s.periodRuns = s.step.Strides[Out] / run
 	for steps := fewest; steps <= most && s.step.Size > 1; steps *= 2 {
@@ -142,14 +167,4 @@ const cacheBytes = 12 << 20
 func (p piece) isFarApart(input, axis int) bool {
 	inside := space.Space{Axes: p.Axes[axis+1:]}.Keep(space.Moves(input))
 	return p.Axes[axis].Strides[input] == 0 && inside.Count()*space.SizeOf(p.Operands[input].DType) > cacheBytes
-}
-
-// rereads reports whether it has such an axis.
-func (p piece) rereads(input int) bool {
-	for axis := range p.Axes {
-		if p.isFarApart(input, axis) {
-			return true
-		}
-	}
-	return false
 }
