@@ -103,7 +103,7 @@ func TestShrunkKernelsAsShipped(t *testing.T) {
 		// A CPU driver is too slow to compile every matrix tile with whole slabs, and the larger ones in each type.
 		types := typesFor(k)
 		if matrix, ok := k.(product.Matrix); ok && types != nil && !matrix.Brief {
-			matrix.Depth = min(matrix.Depth, 32)
+			matrix.Depth = min(matrix.Depth, 2*target.Fragments[types[0]].K)
 			if matrix.Subgroup.M*matrix.Subgroup.N > 16*16 {
 				matrix.Depth, types = target.Fragments[types[0]].K, types[:1]
 			}
