@@ -2,6 +2,7 @@ package elementwise
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/vktensor/vktensor/internal/launch"
 	"github.com/vktensor/vktensor/internal/plan/kernel"
@@ -32,7 +33,7 @@ func (k Flat) Bid(t *launch.Target, p piece) kernel.Bid {
 	const manyAxes = 3 // beside a formula, finding each run's place along them takes longer than memory does
 	isBusy := p.fused != nil && len(p.Axes) >= manyAxes
 	_, hoists := k.hoisting(t, p)
-	return kernel.General.If(p.class != even || hoists || !t.CPU && isBusy)
+	return kernel.General.If(p.class != even || hoists || !t.CPU && (isBusy || slices.ContainsFunc(p.inputs, p.rereads)))
 }
 
 // Setup implements kernel.Kernel.

@@ -24,6 +24,7 @@ type stepping struct {
 	time       float64 // for a run; infinite if there is no way to step
 }
 
+func (s stepping) exists() bool    { return !math.IsInf(s.time, 1) }
 func (s stepping) steps() int      { return space.CeilDiv(s.step.Size, s.batches) }
 func (s stepping) innerItems() int { return s.blocks * s.batches * s.periodRuns }
 func (s stepping) items() int      { return s.innerItems() + s.blocks*s.grainRuns }
@@ -60,15 +61,16 @@ func (k Flat) stepping(t *launch.Target, p piece, c shaders.ElementwiseFlat) (be
 
 // steppingAlong returns the quickest way to step along one axis.
 func (k Flat) steppingAlong(t *launch.Target, p piece, c shaders.ElementwiseFlat, axis int) stepping {
-	const gainOfSubgroups = 1.01 // at least, where each stores one aligned piece
+	const mostMoreItems = 1.1 // a subgroup's stores are a little faster in one aligned piece, but not worth fewer steps to a thread
 	run := kernel.Quad * c.Quads
 	sector := max(kernel.SectorBytes/p.Operands[Out].DType.Size(), run)
 	best := k.steppingInGrains(t, p, c, axis, sector)
-	if s := k.steppingInGrains(t, p, c, axis, max(sector, t.Subgroup*run)); s.time < best.time*gainOfSubgroups {
-		s.time = best.time
-		return s
+	aligned := k.steppingInGrains(t, p, c, axis, max(sector, t.Subgroup*run))
+	if !aligned.exists() || float64(aligned.items()) > float64(best.items())*mostMoreItems {
+		return best
 	}
-	return best
+	aligned.time = best.time // so that the grain has no say in the choice of axis
+	return aligned
 }
 
 // steppingInGrains returns the quickest way to step along one axis, by whole grains of so many elements.
@@ -167,4 +169,14 @@ const cacheBytes = 12 << 20
 func (p piece) isFarApart(input, axis int) bool {
 	inside := space.Space{Axes: p.Axes[axis+1:]}.Keep(space.Moves(input))
 	return p.Axes[axis].Strides[input] == 0 && inside.Count()*space.SizeOf(p.Operands[input].DType) > cacheBytes
+}
+
+// rereads reports whether it has such an axis.
+func (p piece) rereads(input int) bool {
+	for axis := range p.Axes {
+		if p.isFarApart(input, axis) {
+			return true
+		}
+	}
+	return false
 }
