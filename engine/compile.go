@@ -27,7 +27,7 @@ type planKey struct {
 	placement
 }
 
-// compiled is a plan, and a pipeline for each of its steps.
+// compiled is a plan, and a pipeline for each of its steps, and then of its reserves.
 type compiled struct {
 	*launch.Plan
 	pipelines []*vk.Pipeline
@@ -58,7 +58,10 @@ func (p *pipeline) isDone() bool {
 	}
 }
 
-func (v *view) firstByte() int { return v.layout.Offset() * v.dtype.Size() }
+func (v *view) firstByte() int {
+	length, bytes := v.dtype.Block()
+	return v.layout.Offset() / length * bytes
+}
 
 func placementOf(roles *launch.Roles, views []*view) (p placement) {
 	for i, v := range views {
@@ -86,7 +89,7 @@ func (key planKey) request(ctx context.Context, views []*view) launch.Request {
 	r := launch.Request{Context: ctx, Target: key.target, Aliased: key.aliased, Operands: make([]launch.Operand, len(views))}
 	for i, v := range views {
 		if v != nil {
-			r.Operands[i] = launch.Operand{DType: v.dtype, Layout: v.layout.WithOffset(int(key.residues[i]) / v.dtype.Size())}
+			r.Operands[i] = launch.Operand{DType: v.dtype, Layout: v.layout.WithOffset(int(key.residues[i]) / max(v.dtype.Size(), 1))}
 		}
 	}
 	return r
@@ -131,9 +134,14 @@ func (e *Engine) startCompiling(operation *launch.Operation, request launch.Requ
 	if err != nil {
 		return nil, public(err)
 	}
-	c := &compiling{plan, make([]*pipeline, len(plan.Steps))}
+	kernels := make([]*launch.Kernel, len(plan.Steps))
 	for i, step := range plan.Steps {
-		if c.pipelines[i], err = e.startPipeline(step.Kernel); err != nil {
+		kernels[i] = step.Kernel
+	}
+	kernels = append(kernels, plan.Reserves...)
+	c := &compiling{plan, make([]*pipeline, len(kernels))}
+	for i, k := range kernels {
+		if c.pipelines[i], err = e.startPipeline(k); err != nil {
 			return nil, err
 		}
 	}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"io"
 
 	"github.com/vktensor/vktensor/internal/fault"
 	"github.com/vktensor/vktensor/internal/restride"
@@ -37,6 +38,37 @@ func UploadArray(owner Owner, a *tensor.Array) (*Tensor, error) {
 		data = a.Bytes()
 	}
 	if err = s.stage(t, data, toDevice); err == nil && borrowed {
+		err = s.Flush()
+	}
+	if err != nil {
+		t.Release()
+		return nil, fmt.Errorf("upload: %w", err)
+	}
+	return t, nil
+}
+
+// UploadFrom returns a dense tensor whose bytes are the next in r: little-endian elements in row-major order or, for one of
+// [tensor.BlockTypes], blocks along the last axis as a GGUF file holds them. The host holds only a few megabytes at a time.
+func UploadFrom(owner Owner, r io.Reader, dtype tensor.DType, shape ...int) (*Tensor, error) {
+	if owner == nil || r == nil {
+		return nil, fault.New(ErrArgument, "upload: the owner or the reader is nil")
+	}
+	s, borrowed := owner.lend()
+	t, err := s.create(dtype, shape, borrowed, false)
+	if err != nil {
+		return nil, fmt.Errorf("upload: %w", err)
+	}
+	size := t.storage.bytes
+	chunk := make([]byte, min(size, s.engine.chunkBytes()))
+	for from := 0; from < size && err == nil; from += len(chunk) {
+		chunk = chunk[:min(len(chunk), size-from)]
+		if _, err = io.ReadFull(r, chunk); err != nil {
+			err = fmt.Errorf("reading the %d bytes of %v: %w", size, t, err)
+		} else {
+			err = s.stageChunk(t, from, chunk, toDevice, len(chunk) < size)
+		}
+	}
+	if err == nil && borrowed {
 		err = s.Flush()
 	}
 	if err != nil {
@@ -92,6 +124,9 @@ func Clear(s *Stream, t *Tensor) error {
 func holds[T tensor.Element](t *Tensor) error {
 	if !t.valid() {
 		return errNoTensor
+	}
+	if t.dtype.IsBlocks() {
+		return errBlocks(t)
 	}
 	if want := tensor.DTypeOf[T](); t.dtype != want {
 		return fault.New(tensor.ErrType, "the tensor holds %v, but the slice holds %v", t.dtype, want)

@@ -48,6 +48,9 @@ func (s *Stream) dispatch(work *launch.Work, tensors []*Tensor) error {
 		if views[i] = &t.view; roles.Written>>i&1 != 0 && t.layout.Overlaps() {
 			return errOverlaps(t.layout)
 		}
+		if t.dtype.IsBlocks() && roles.Blocks>>i&1 == 0 {
+			return errBlocks(t)
+		}
 	}
 	if s.settings.Dry {
 		return nil

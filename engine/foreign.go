@@ -40,7 +40,10 @@ func Wrap(owner Owner, buffer ForeignBuffer, dtype tensor.DType, shape ...int) (
 }
 
 func (s *Stream) wrap(buffer foreign.Buffer, dtype tensor.DType, shape []int, unowned bool) (*Tensor, error) {
-	layout, err := denseLayout(dtype, shape)
+	if !dtype.Valid() {
+		return nil, fmt.Errorf("%w %v", tensor.ErrType, dtype)
+	}
+	layout, err := tensor.Dense(shape...)
 	if err != nil {
 		return nil, err
 	}

@@ -49,6 +49,9 @@ func ReadArray(s *Stream, t *Tensor) (*tensor.Array, error) {
 	if !t.valid() {
 		return nil, fmt.Errorf("read: %w", errNoTensor)
 	}
+	if t.dtype.IsBlocks() {
+		return nil, fmt.Errorf("read: %w", errBlocks(t))
+	}
 	// A broadcast can be larger than any memory, and Go cannot survive a failed allocation.
 	if limit := max(t.storage.engine.device.MaxAllocation, t.storage.bytes); t.layout.Count()*t.dtype.Size() > limit {
 		return nil, fault.New(ErrOutOfMemory, "read: out of memory: the view %v is larger than its own memory and the largest allocation, %d bytes", t, limit)

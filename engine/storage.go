@@ -126,20 +126,13 @@ func Zeros(owner Owner, dtype tensor.DType, shape ...int) (*Tensor, error) {
 	return s.create(dtype, shape, borrowed, true)
 }
 
-// denseLayout checks a new tensor's type and shape, and returns its layout.
-func denseLayout(dtype tensor.DType, shape []int) (tensor.Layout, error) {
-	if !dtype.Valid() {
-		return tensor.Layout{}, fmt.Errorf("%w %v", tensor.ErrType, dtype)
-	}
-	return tensor.Dense(shape...)
-}
-
 // create allocates a tensor. Unless it is blank, the caller must write all of it before anyone sees it.
 func (s *Stream) create(dtype tensor.DType, shape []int, unowned, blank bool) (*Tensor, error) {
-	layout, err := denseLayout(dtype, shape)
+	bytes, err := dtype.Bytes(shape...)
 	if err != nil {
 		return nil, err
 	}
+	layout, _ := tensor.Dense(shape...) // Bytes checked the shape
 	if s.valid() && s.settings.Dry {
 		st := &storage{engine: s.engine}
 		return &Tensor{view: view{st, dtype, layout}, handle: &handle{&claim{storage: st}}}, nil
@@ -149,7 +142,7 @@ func (s *Stream) create(dtype tensor.DType, shape []int, unowned, blank bool) (*
 	}
 	e := s.engine
 	defer e.mu.Unlock()
-	st := &storage{engine: e, bytes: layout.Count() * dtype.Size(), blank: blank}
+	st := &storage{engine: e, bytes: bytes, blank: blank}
 	if s.settings.PlanOnly {
 		st.bytes = 0
 	}

@@ -33,7 +33,7 @@ func targetOf(p *vk.Physical) *launch.Target {
 		// The kernel's tiles are multiples of 16 by 16, and it moves 8 bytes at the least.
 		usable := err == nil && t.Extended && 16%m.M == 0 && 16%m.N == 0 && 32%m.K == 0 && min(m.M, m.N, m.K) >= 8
 		if have := t.Fragments[dtype]; usable && m.M*m.N*m.K > have.M*have.N*have.K {
-			t.Fragments[dtype] = launch.Fragment{M: m.M, N: m.N, K: m.K, HalfSums: m.HalfSums}
+			t.Fragments[dtype] = launch.Fragment{M: m.M, N: m.N, K: m.K, HalfSums: m.HalfSums, Converts: f.MatrixConversions && f.Maintenance4 && m.N == m.K}
 		}
 	}
 	return t

@@ -11,6 +11,8 @@ import (
 //
 // The methods that return views move no data. A view shares its elements with
 // the tensor that it came from, and is usable until that one is released.
+//
+// A tensor from [UploadFrom] may have one of [tensor.BlockTypes]. Its views must keep its blocks whole.
 type Tensor struct {
 	view
 	handle *handle
@@ -81,6 +83,9 @@ func (t *Tensor) Release() {
 func (t *Tensor) with(l tensor.Layout, err error) (*Tensor, error) {
 	if !t.valid() {
 		return nil, errNoTensor
+	}
+	if err == nil && t.dtype.IsBlocks() {
+		err = keepsBlocks(t.dtype, l)
 	}
 	if err != nil {
 		return nil, err

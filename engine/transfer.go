@@ -49,6 +49,8 @@ func (s *Stream) transfer(t *Tensor, data []byte, d direction) error {
 	e.mu.Unlock()
 
 	switch need := t.layout.Count() * t.dtype.Size(); {
+	case t.dtype.IsBlocks():
+		err = errBlocks(t)
 	case len(data) != need:
 		err = fault.New(tensor.ErrShape, "%v takes %d bytes, but the data has %d", t, need, len(data))
 	case d == toDevice && t.layout.Overlaps():

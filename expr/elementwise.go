@@ -1,7 +1,9 @@
 package expr
 
 import (
+	"github.com/vktensor/vktensor/engine"
 	"github.com/vktensor/vktensor/internal/function"
+	"github.com/vktensor/vktensor/ops"
 	"github.com/vktensor/vktensor/tensor"
 )
 
@@ -14,7 +16,13 @@ func (elementwise) isStep() {}
 var identity = elementwise{function.Copy}
 
 // Cast returns v in another type. Floats round to nearest even. To an integer type, values round half to even and saturate, and NaN becomes 0.
+// Blocks expand to a float type.
 func (v Value) Cast(dtype tensor.DType) Value {
+	if v.DType().IsBlocks() {
+		return operate("Cast", nil, func(s *engine.Stream, in []*engine.Tensor, options ...ops.Option) (*engine.Tensor, error) {
+			return ops.Cast(s, in[0], dtype, options...)
+		}, v)
+	}
 	return apply("Cast", nil, []Value{v}, func(n *node) error {
 		n.step = identity
 		return n.dense(dtype, v.Shape())

@@ -114,10 +114,41 @@ func apply(name string, g *Graph, operands []Value, describe func(*node) error) 
 			n.graph = v.node.graph
 		}
 	}
-	if err := describe(n); err != nil {
+	err := describe(n)
+	if blocksErr := n.checkBlocks(); blocksErr != nil {
+		err = blocksErr
+	}
+	if err != nil {
 		return n.fail(err)
 	}
 	return Value{n}
+}
+
+// checkBlocks keeps blocks out of the steps that fuse. The others are calls, which make their own checks.
+func (n *node) checkBlocks() error {
+	switch n.step.(type) {
+	case elementwise, reduction:
+		for _, operand := range n.operands {
+			if operand.dtype.IsBlocks() {
+				return fault.New(tensor.ErrType, "%v has blocks, which only MatMul, Gather and views take; Cast it to a float type first", operand)
+			}
+		}
+	case view:
+		if n.dtype.IsBlocks() {
+			_, err := n.blocks()
+			return err
+		}
+	}
+	return nil
+}
+
+// blocks returns the view that a node of blocks is. No step makes blocks, so it needs no work.
+func (n *node) blocks() (*engine.Tensor, error) {
+	l, isLeaf := n.base().step.(leaf)
+	if !isLeaf {
+		return nil, fault.New(tensor.ErrShape, "it would have to copy %v blocks", n.dtype)
+	}
+	return l.tensor.View(n.layout)
 }
 
 // dense gives the node a type and a shape.

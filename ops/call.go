@@ -9,6 +9,7 @@ import (
 	"github.com/vktensor/vktensor/internal/plan/epilogue"
 	"github.com/vktensor/vktensor/internal/plan/scalar"
 	"github.com/vktensor/vktensor/internal/space"
+	"github.com/vktensor/vktensor/tensor"
 )
 
 // call is what differs between two calls that share a plan: the tensors' memory, and the scalars.
@@ -32,6 +33,14 @@ func notNil(name string, t *engine.Tensor) error {
 		return fault.New(engine.ErrArgument, "%s is nil", name)
 	}
 	return nil
+}
+
+// isOperand refuses a tensor whose elements cannot be read one by one.
+func isOperand(name string, t *engine.Tensor) error {
+	if t.DType().IsBlocks() {
+		return fault.New(tensor.ErrType, "%s is %v, whose blocks only MatMul, Gather, Copy and Cast take; expand them with Copy first", name, t)
+	}
+	return notNil(name, t)
 }
 
 func (c *call) fail(err error) error { return fmt.Errorf("%s: %w", c.name, err) }

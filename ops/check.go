@@ -14,9 +14,12 @@ func (o *Option) check() error {
 		return fault.New(ErrOption, "the option "+o.kind.String()+" was given "+format, args...)
 	}
 	switch o.kind {
-	case optInto, optAddC, optBias:
+	case optInto, optAddC, optBias, optMask, optKeyLengths:
 		if o.tensor.DType() == 0 {
 			return refuse("a nil tensor")
+		}
+		if dtype := o.tensor.DType(); dtype.IsBlocks() {
+			return refuse("%v blocks; expand them with Copy first", dtype)
 		}
 		if !fitsF32(o.x) {
 			return refuse("the beta %g; it must be %s", o.x, f32Range)

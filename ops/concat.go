@@ -47,8 +47,8 @@ func concatenated(parts []*engine.Tensor, axis int) (shape tensor.Shape, dtype t
 		return nil, 0, fault.New(engine.ErrArgument, "there are no parts")
 	}
 	for i, part := range parts {
-		if part.DType() == 0 {
-			return nil, 0, notNil(fmt.Sprint("part ", i), part)
+		if !part.DType().Valid() {
+			return nil, 0, isOperand(fmt.Sprint("part ", i), part)
 		}
 	}
 	if axis, err = parts[0].Layout().Axis(axis); err != nil {

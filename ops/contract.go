@@ -40,8 +40,8 @@ func checkOperands(operands []*engine.Tensor) error {
 		return fault.New(engine.ErrLimit, "there are %d operands; the most is %d", len(operands), pairing.MaxOperands)
 	}
 	for i, t := range operands {
-		if t.DType() == 0 {
-			return notNil(fmt.Sprint("operand ", i+1), t)
+		if !t.DType().Valid() {
+			return isOperand(fmt.Sprint("operand ", i+1), t)
 		}
 	}
 	return nil

@@ -16,7 +16,7 @@ import (
 // Options: [Into], [OutType]. Floats may go to any float type, and integers only to i32.
 func CumSum(s *engine.Stream, x *engine.Tensor, axis int, options ...Option) (*engine.Tensor, error) {
 	c := call{stream: s, name: cumSumName}
-	if err := cmp.Or(c.apply(options, outputOptions), notNil("x", x)); err != nil {
+	if err := cmp.Or(c.apply(options, outputOptions), isOperand("x", x)); err != nil {
 		return nil, c.fail(err)
 	}
 	return c.scan(x, nil, axis)

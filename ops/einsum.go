@@ -27,8 +27,11 @@ import (
 // Options: [Into], [OutType], [FastF32]; for two operands also [Alpha], [AddC], [Bias], [Activate], [Clamp].
 func Einsum(s *engine.Stream, equation string, a, b *engine.Tensor, options ...Option) (*engine.Tensor, error) {
 	c := call{stream: s, name: einsumName}
-	if err := cmp.Or(c.apply(options, einsumOptions), notNil("a", a)); err != nil {
+	if err := cmp.Or(c.apply(options, einsumOptions), isOperand("a", a)); err != nil {
 		return nil, c.fail(err)
+	}
+	if b.DType().IsBlocks() {
+		return nil, c.fail(isOperand("b", b))
 	}
 	return c.einsum(equation, a, b, false)
 }

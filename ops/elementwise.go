@@ -26,6 +26,9 @@ var elementwiseCache = newCache[elementwiseKey]()
 // evaluate queues a function of the table. b is absent if it takes one operand.
 func evaluate(s *engine.Stream, name string, f function.ID, a, b operand, options []Option) (*engine.Tensor, error) {
 	c, row := call{stream: s, name: name}, function.Row(f)
+	if f == function.Copy && a.isBlocks() {
+		return c.expand(a.Tensor, options)
+	}
 	if a.isScalar() && b.isScalar() {
 		return nil, c.fail(fault.New(engine.ErrArgument, "both operands are scalars; one must be a tensor"))
 	}

@@ -48,6 +48,7 @@ func Max[A, B Operand](s *engine.Stream, a A, b B, options ...Option) (*engine.T
 // converting as [Cast] does; a scalar x fills the view. Within one type it keeps every bit.
 //
 // Options: [Into], [OutType], [Activate], [Clamp], [QuantizeOutput].
+// A tensor of blocks is expanded, to f32 unless an option gives another float type, and takes only [Into] and [OutType].
 func Copy[X Operand](s *engine.Stream, x X, options ...Option) (*engine.Tensor, error) {
 	return unary(s, function.Copy, operandOf(x), options)
 }

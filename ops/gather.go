@@ -15,10 +15,17 @@ import (
 // axis is replaced by all the axes of indices. An index out of range gives zeros.
 // So does any negative one, unless [FromEnd] gives it the meaning that it has in numpy.take.
 //
-// Options: [Into], which must have x's type, and [FromEnd].
+// If x has one of [tensor.BlockTypes], its slices are expanded to f32, or to the float type that an option gives.
+// The axis must not be the one along which the blocks lie.
+//
+// Options: [FromEnd]; [Into], which must otherwise have x's type; for blocks, [OutType].
 func Gather(s *engine.Stream, x, indices *engine.Tensor, axis int, options ...Option) (*engine.Tensor, error) {
 	c := call{stream: s, name: gatherName}
-	if err := cmp.Or(c.apply(options, optInto|optFromEnd), notNil("x", x), notNil("indices", indices)); err != nil {
+	allowed, dtype := optInto|optFromEnd, x.DType()
+	if dtype.IsBlocks() {
+		allowed, dtype = allowed|optOutType, tensor.F32
+	}
+	if err := cmp.Or(c.apply(options, allowed), notNil("x", x), isOperand("indices", indices)); err != nil {
 		return nil, c.fail(err)
 	}
 	return c.run(gatherCache.get(gatherKey{
@@ -26,7 +33,7 @@ func Gather(s *engine.Stream, x, indices *engine.Tensor, axis int, options ...Op
 		indices: c.take(gather.Indices, indices),
 		axis:    axis,
 		fromEnd: c.has(optFromEnd),
-		out:     c.output(x.DType()),
+		out:     c.output(dtype),
 	}))
 }
 
@@ -58,8 +65,11 @@ func (k gatherKey) prepare() (*prepared, error) {
 	if err != nil {
 		return nil, err
 	}
-	if out.dtype != k.x.dtype {
+	switch isBlocks := k.x.dtype.IsBlocks(); {
+	case isBlocks && !out.dtype.IsFloat(), !isBlocks && out.dtype != k.x.dtype:
 		return nil, fault.New(tensor.ErrType, "x is %v, but the output is %v", k.x.dtype, out.dtype)
+	case isBlocks && x.Size(axis) != 1 && x.Stride(axis) == 1:
+		return nil, fault.New(tensor.ErrShape, "the %v blocks of x lie along axis %d, which cannot be gathered; expand them with Copy first", k.x.dtype, axis)
 	}
 
 	s := space.Over(shape...)
@@ -80,4 +90,34 @@ func (k gatherKey) prepare() (*prepared, error) {
 	entries.Strides[gather.Table] = x.Stride(axis)
 	s.Axes = append(s.Axes, entries)
 	return newPrepared(gatherName, gather.Gather{FromEnd: k.fromEnd}, s, out), nil
+}
+
+type expandKey struct {
+	name string
+	x    described
+	out  output
+}
+
+var expandCache = newCache[expandKey]()
+
+// expand is Copy and Cast for a tensor of blocks.
+func (c *call) expand(x *engine.Tensor, options []Option) (*engine.Tensor, error) {
+	if err := c.apply(options, outputOptions); err != nil {
+		return nil, c.fail(err)
+	}
+	return c.run(expandCache.get(expandKey{c.name, c.take(gather.Table, x), c.output(tensor.F32)}))
+}
+
+func (k expandKey) prepare() (*prepared, error) {
+	out, err := k.out.shaped(k.x.layout.Shape())
+	if err != nil {
+		return nil, err
+	}
+	if !out.dtype.IsFloat() {
+		return nil, fault.New(tensor.ErrType, "%v blocks expand to f32, f16 or bf16, not to %v", k.x.dtype, out.dtype)
+	}
+	s := space.Over(k.x.layout.Shape()...)
+	out.broadcast(&s, gather.Out)
+	k.x.broadcast(&s, gather.Table)
+	return newPrepared(k.name, gather.Gather{}, s, out), nil
 }

@@ -23,6 +23,10 @@ import (
 // f32, and the result has the promoted type. Two integers are summed exactly, and give
 // i32, or f32 if either is [Quantized]. Only a result that stays in integers wraps, modulo 2³².
 //
+// One operand may have one of [tensor.BlockTypes] if the other is a float, whose type the result
+// then has. The kernels unpack blocks that lie along K, as in MatMul(s, x, w, TransposeB()) for a
+// GGUF file's w. They never narrow the float operand, but beside one of 16 bits may round the weights to its type.
+//
 // Options: [Into], [OutType], [TransposeA], [TransposeB], [Alpha], [AddC],
 // [Bias], [Activate], [Clamp], [QuantizeOutput], [FastF32].
 func MatMul[A, B Factor](s *engine.Stream, a A, b B, options ...Option) (*engine.Tensor, error) {
@@ -43,10 +47,10 @@ var matMulCache = newCache[matMulKey]()
 func matMul(s *engine.Stream, a, b operand, options []Option) (*engine.Tensor, error) {
 	const allowed = outputOptions | finishOptions | optTransposeA | optTransposeB | optAlpha | optAddC | optBias | optFast
 	c := call{stream: s, name: matMulName}
-	if err := cmp.Or(c.apply(options, allowed), a.check("a"), b.check("b")); err != nil {
+	if err := cmp.Or(c.apply(options, allowed), checkFactors(&a, &b)); err != nil {
 		return nil, c.fail(err)
 	}
-	out := c.outputOf(&a, &b, sumType(promoted(&a, &b)))
+	out := c.outputOf(&a, &b, productType(&a, &b))
 
 	// Scales that vary along K do not factor out of the sum, so they are applied first. So are a's if the kernel has no binding left for them.
 	for i, o := range [...]*operand{left: &a, right: &b} {
@@ -85,6 +89,32 @@ func (c *call) matMul(a, b *operand, out *output) (*prepared, error) {
 	k.addends = c.takeAddends(&numbers.Epilogue)
 	k.product = numbers.Bind(&c.scalars)
 	return matMulCache.get(k)
+}
+
+func checkFactors(a, b *operand) error {
+	names := [...]string{"a", "b"}
+	for i, pair := range [...][2]*operand{{a, b}, {b, a}} {
+		blocks, partner := pair[0], pair[1]
+		switch {
+		case !blocks.isBlocks():
+		case partner.form != plain || partner.Tensor.DType() != 0 && !partner.Tensor.DType().IsFloat():
+			return fault.New(tensor.ErrType, "%s is %v, so %s must be f32, f16 or bf16, not %v", names[i], blocks.Tensor, names[1-i], partner.Tensor.DType())
+		default:
+			return partner.check(names[1-i])
+		}
+	}
+	return cmp.Or(a.check("a"), b.check("b"))
+}
+
+// productType returns the type of a product, unless an option says otherwise.
+func productType(a, b *operand) tensor.DType {
+	switch {
+	case a.isBlocks():
+		return b.Tensor.DType()
+	case b.isBlocks():
+		return a.Tensor.DType()
+	}
+	return sumType(promoted(a, b))
 }
 
 func checkFactorTypes(a, b tensor.DType) error {

@@ -66,6 +66,8 @@ func plainOperand(t *engine.Tensor) operand {
 
 func (o *operand) isScalar() bool { return o.form == wholeScalar || o.form == realScalar }
 
+func (o *operand) isBlocks() bool { return o.form == plain && o.Tensor.DType().IsBlocks() }
+
 // quantization returns the zero value unless the operand is quantised.
 func (o *operand) quantization() epilogue.Quantization {
 	q := epilogue.Quantization{Scale: o.Scale, Zero: o.Zero}
@@ -79,7 +81,7 @@ func (o *operand) check(name string) error {
 	if o.form == absent || o.isScalar() {
 		return nil
 	}
-	if err := notNil(name, o.Tensor); err != nil {
+	if err := isOperand(name, o.Tensor); err != nil {
 		return err
 	}
 	if o.form == plain {

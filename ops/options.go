@@ -36,6 +36,9 @@ const (
 	optFromEnd
 	optBias
 	optSmallest
+	optMask
+	optCausal
+	optKeyLengths
 
 	outputOptions = optInto | optOutType
 	finishOptions = optActivate | optClamp | optQuantize
@@ -46,6 +49,7 @@ var optionNames = map[optionSet]string{
 	optActivate: "Activate", optClamp: "Clamp", optQuantize: "QuantizeOutput",
 	optTransposeA: "TransposeA", optTransposeB: "TransposeB", optAlpha: "Alpha", optAddC: "AddC", optFast: "FastF32",
 	optKeepAxes: "KeepAxes", optEpsilon: "Epsilon", optFromEnd: "FromEnd", optBias: "Bias", optSmallest: "Smallest",
+	optMask: "Mask", optCausal: "Causal", optKeyLengths: "KeyLengths",
 }
 
 // String names one of the options in the set.
@@ -60,7 +64,7 @@ func Into(out *engine.Tensor) Option { return Option{kind: optInto, tensor: out}
 // OutType chooses the type of the result.
 func OutType(dtype tensor.DType) Option { return Option{kind: optOutType, n: int(dtype)} }
 
-// Scale multiplies the product in [Mul]. For integers, 1/2ⁿ (n from 0 to 15) and 1/255 are exact.
+// Scale multiplies the scores in [Attention], and the product in [Mul], where for integers 1/2ⁿ (n from 0 to 15) and 1/255 are exact.
 func Scale(scale float64) Option { return Option{kind: optScale, x: scale} }
 
 // Round chooses how [Mul] rounds to an integer output.
@@ -113,3 +117,14 @@ func FromEnd() Option { return Option{kind: optFromEnd} }
 
 // Smallest makes [TopKAlong] find the smallest elements, in ascending order.
 func Smallest() Option { return Option{kind: optSmallest} }
+
+// Mask is added to the scaled scores in [Attention], to which it broadcasts: [..., queries, keys]. -Inf hides a key.
+func Mask(mask *engine.Tensor) Option { return Option{kind: optMask, tensor: mask} }
+
+// Causal makes the last query in [Attention] see every key, and each earlier query one key less.
+func Causal() Option { return Option{kind: optCausal} }
+
+// KeyLengths says how many of its keys each sequence in [Attention] has; the rest are never read, and cost nothing.
+// The lengths are i32, broadcast to the leading axes, and are taken to lie from 0 to the number of keys. The
+// device reads them when the operation runs, so one recorded program serves a cache at every length.
+func KeyLengths(lengths *engine.Tensor) Option { return Option{kind: optKeyLengths, tensor: lengths} }

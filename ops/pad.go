@@ -37,7 +37,7 @@ func Reflect() Border { return Border{kind: place.Reflect} }
 // Options: [Into], which must have x's type.
 func Pad(s *engine.Stream, x *engine.Tensor, widths []Width, border Border, options ...Option) (*engine.Tensor, error) {
 	c := call{stream: s, name: padName}
-	if err := cmp.Or(c.apply(options, optInto), notNil("x", x)); err != nil {
+	if err := cmp.Or(c.apply(options, optInto), isOperand("x", x)); err != nil {
 		return nil, c.fail(err)
 	}
 	if len(widths) != x.Layout().Rank() {

@@ -53,6 +53,11 @@ func newPrepared(name string, problem plan.Problem, s space.Space, out described
 	p.operation.Roles = launch.Roles{Name: name, Fixed: true}
 	p.operation.Plan = func(r launch.Request) (*launch.Plan, error) { return plan.Plan(problem, s, r) }
 	p.replaces(space.Out)
+	for i, o := range s.Operands {
+		if o.DType.IsBlocks() {
+			p.operation.Blocks |= 1 << i
+		}
+	}
 	for _, input := range inPlace {
 		differs := func(a space.Axis) bool { return a.Size > 1 && a.Strides[input] != a.Strides[space.Out] }
 		if s.Operands[input].DType == out.dtype && !slices.ContainsFunc(s.Axes, differs) {

@@ -88,7 +88,7 @@ var reducers = [...]reducer{
 
 func reduce(s *engine.Stream, kind fused.Reduction, x *engine.Tensor, axes []int, options []Option) (*engine.Tensor, error) {
 	c := call{stream: s, name: reducers[kind].name}
-	if err := cmp.Or(c.apply(options, outputOptions|optKeepAxes), notNil("x", x)); err != nil {
+	if err := cmp.Or(c.apply(options, outputOptions|optKeepAxes), isOperand("x", x)); err != nil {
 		return nil, c.fail(err)
 	}
 	f := fused.Call{Formula: formula.Identity(x.DType()), Shape: x.Shape(), Reduction: kind, Axes: axes, KeepAxes: c.has(optKeepAxes)}

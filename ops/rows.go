@@ -58,7 +58,7 @@ type rowsKey struct {
 var rowsCache = newCache[rowsKey]()
 
 func (c *call) rows(op reduction.RowOperation, axis int, x, gain, bias *engine.Tensor) (*engine.Tensor, error) {
-	if err := notNil("x", x); err != nil {
+	if err := isOperand("x", x); err != nil {
 		return nil, c.fail(err)
 	}
 	reduction.BindEpsilon(&c.scalars, c.epsilon)

@@ -23,7 +23,7 @@ import (
 // Options: [Into], which must have x's type, and [FromEnd].
 func ScatterAdd(s *engine.Stream, x, indices, values *engine.Tensor, axis int, options ...Option) (*engine.Tensor, error) {
 	sc := scatter{call: call{stream: s, name: "scatter-add"}}
-	err := cmp.Or(sc.apply(options, optInto|optFromEnd), notNil("x", x), notNil("indices", indices), notNil("values", values))
+	err := cmp.Or(sc.apply(options, optInto|optFromEnd), isOperand("x", x), isOperand("indices", indices), isOperand("values", values))
 	if err == nil {
 		values, err = sc.check(x, indices, values, axis)
 	}

@@ -17,6 +17,8 @@ type settings struct {
 	multiplier float64 // Scale or Alpha
 	addend     *engine.Tensor
 	bias       *engine.Tensor
+	mask       *engine.Tensor
+	keyLengths *engine.Tensor
 	beta       float64
 	epsilon    float64
 	finish     epilogue.FinishCall
@@ -61,6 +63,10 @@ func (s *settings) apply(options []Option, allowed optionSet) error {
 			s.addend, s.beta = o.tensor, o.x
 		case optBias:
 			s.bias = o.tensor
+		case optMask:
+			s.mask = o.tensor
+		case optKeyLengths:
+			s.keyLengths = o.tensor
 		case optEpsilon:
 			s.epsilon = o.x
 		}

@@ -18,7 +18,7 @@ import (
 // Options: [Into], [OutType], [KeepAxes], [Alpha].
 func Sum(s *engine.Stream, x *engine.Tensor, axes []int, options ...Option) (*engine.Tensor, error) {
 	c := call{stream: s, name: "sum"}
-	if err := cmp.Or(c.apply(options, outputOptions|optKeepAxes|optAlpha), notNil("x", x)); err != nil {
+	if err := cmp.Or(c.apply(options, outputOptions|optKeepAxes|optAlpha), isOperand("x", x)); err != nil {
 		return nil, c.fail(err)
 	}
 	summed, err := axisSetOf(x.Layout(), axes)

@@ -22,7 +22,7 @@ func TopK(s *engine.Stream, x *engine.Tensor, k int) (values, indices *engine.Te
 // Options: [Smallest].
 func TopKAlong(s *engine.Stream, x *engine.Tensor, k, axis int, options ...Option) (values, indices *engine.Tensor, err error) {
 	c := call{stream: s, name: topKName}
-	if err := cmp.Or(c.apply(options, optSmallest), notNil("x", x)); err != nil {
+	if err := cmp.Or(c.apply(options, optSmallest), isOperand("x", x)); err != nil {
 		return nil, nil, c.fail(err)
 	}
 	p, err := topKCache.get(topKKey{x: c.take(reduction.TopInput, x), axis: axis, TopK: reduction.TopK{K: k, Smallest: c.has(optSmallest)}})

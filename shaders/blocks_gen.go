@@ -4,7 +4,54 @@ package shaders
 
 // Block is any parameter block.
 type Block interface {
-	CountPush | ElementwisePush | GatherPush | PeakPush | ProductPush | ReduceFormulaPush | ReducePush | RestridePush | RowsPush | ScanPush | Spill | TopKMergePush | TopKPush
+	AttentionMergePush | AttentionPush | CountPush | ElementwisePush | GatherPush | PeakPush | ProductPush | ReduceFormulaPush | ReducePush | RestridePush | RowsPush | ScanPush | Spill | TopKMergePush | TopKPush
+}
+
+// AttentionMergePush is the GLSL block of that name.
+type AttentionMergePush struct {
+	Items     uint32
+	RowQuads  uint32
+	Teams     uint32
+	Rank      int32
+	Columns   int32
+	Parts     int32
+	PartPitch int32
+	OutAt     int32
+	PartsAt   int32
+	OutColumn int32
+}
+
+// AttentionPush is the GLSL block of that name.
+type AttentionPush struct {
+	Items       uint32
+	RowTiles    uint32
+	ColumnTiles uint32
+	Parts       uint32
+	Rows        int32
+	Width       int32
+	Columns     int32
+	RowsEnd     int32
+	Rank        int32
+	OutAt       int32
+	QAt         int32
+	KAt         int32
+	VAt         int32
+	MaskAt      int32
+	LengthsAt   int32
+	PositionAt  int32
+	OutColumn   int32
+	QColumn     int32
+	KColumn     int32
+	VColumn     int32
+	KKey        int32
+	VKey        int32
+	MaskKey     int32
+	AllKeys     int32
+	FirstKey    int32
+	Keys        int32
+	HasLengths  uint32
+	PartPitch   int32
+	Scale       float32
 }
 
 // CountPush is the GLSL block of that name.

@@ -2,10 +2,433 @@
 
 package shaders
 
+// AttentionConstants holds the constants of include/attention.glsl.
+type AttentionConstants struct {
+	CommonConstants
+	OutputConstants
+	AxesConstants
+	LanesConstants
+	TypeQ     Type
+	TypeK     Type
+	TypeV     Type
+	TypeMask  Type
+	AccessQ   Access // ALIGNED also promises whole runs
+	AccessK   Access
+	AccessV   Access
+	AccessOut Access
+	Width     int // p.width, rounded up
+	Columns   int // in a tile
+	Scaled    bool
+}
+
 // CommonConstants holds the constants of include/common.glsl.
 type CommonConstants struct {
 	Threads int
 	Quads   int // a run is this many times four elements
+}
+
+// OutputConstants holds the constants of include/output.glsl.
+type OutputConstants struct {
+	TypeOut Type
+}
+
+// AxesConstants holds the constants of include/axes.glsl.
+type AxesConstants struct {
+	Operands int
+}
+
+// LanesConstants holds the constants of include/lanes.glsl.
+type LanesConstants struct {
+	Subgroup int
+}
+
+// AttentionLanes holds the constants of attention_lanes.comp.
+type AttentionLanes struct {
+	AttentionConstants
+	Lanes int
+	Teams int
+	Rows  int
+	Keys  int // that a team takes at once
+}
+
+// Shader implements Constants.
+func (AttentionLanes) Shader() string { return "attention_lanes" }
+
+// Values implements Constants.
+func (c AttentionLanes) Values() []Value {
+	return []Value{
+		enumValue("ACCESS_K", c.AccessK),
+		enumValue("ACCESS_OUT", c.AccessOut),
+		enumValue("ACCESS_Q", c.AccessQ),
+		enumValue("ACCESS_V", c.AccessV),
+		intValue("COLUMNS", c.Columns),
+		intValue("KEYS", c.Keys),
+		intValue("LANES", c.Lanes),
+		intValue("OPERANDS", c.Operands),
+		intValue("QUADS", c.Quads),
+		intValue("ROWS", c.Rows),
+		boolValue("SCALED", c.Scaled),
+		intValue("SUBGROUP", c.Subgroup),
+		intValue("TEAMS", c.Teams),
+		intValue("THREADS", c.Threads),
+		enumValue("TYPE_K", c.TypeK),
+		enumValue("TYPE_MASK", c.TypeMask),
+		enumValue("TYPE_OUT", c.TypeOut),
+		enumValue("TYPE_Q", c.TypeQ),
+		enumValue("TYPE_V", c.TypeV),
+		intValue("WIDTH", c.Width),
+	}
+}
+
+// MatrixConstants holds the constants of include/matrix.glsl.
+type MatrixConstants struct {
+	FM int // the device's fragment
+	FN int
+	FK int
+}
+
+// AttentionMatrix holds the constants of attention_matrix.comp.
+type AttentionMatrix struct {
+	AttentionConstants
+	MatrixConstants
+	BM    int  // a workgroup's rows
+	BN    int  // keys in a slab
+	WM    int  // a subgroup's rows
+	Ahead bool // the next keys and the next values are in flight together
+}
+
+// Shader implements Constants.
+func (AttentionMatrix) Shader() string { return "attention_matrix" }
+
+// Values implements Constants.
+func (c AttentionMatrix) Values() []Value {
+	return []Value{
+		enumValue("ACCESS_K", c.AccessK),
+		enumValue("ACCESS_OUT", c.AccessOut),
+		enumValue("ACCESS_Q", c.AccessQ),
+		enumValue("ACCESS_V", c.AccessV),
+		boolValue("AHEAD", c.Ahead),
+		intValue("BM", c.BM),
+		intValue("BN", c.BN),
+		intValue("COLUMNS", c.Columns),
+		intValue("FK", c.FK),
+		intValue("FM", c.FM),
+		intValue("FN", c.FN),
+		intValue("OPERANDS", c.Operands),
+		intValue("QUADS", c.Quads),
+		boolValue("SCALED", c.Scaled),
+		intValue("SUBGROUP", c.Subgroup),
+		intValue("THREADS", c.Threads),
+		enumValue("TYPE_K", c.TypeK),
+		enumValue("TYPE_MASK", c.TypeMask),
+		enumValue("TYPE_OUT", c.TypeOut),
+		enumValue("TYPE_Q", c.TypeQ),
+		enumValue("TYPE_V", c.TypeV),
+		intValue("WIDTH", c.Width),
+		intValue("WM", c.WM),
+	}
+}
+
+// AttentionMerge holds the constants of attention_merge.comp.
+type AttentionMerge struct {
+	CommonConstants
+	OutputConstants
+	AxesConstants
+	LanesConstants
+	Turns int // parts in flight
+}
+
+// Shader implements Constants.
+func (AttentionMerge) Shader() string { return "attention_merge" }
+
+// Values implements Constants.
+func (c AttentionMerge) Values() []Value {
+	return []Value{
+		intValue("OPERANDS", c.Operands),
+		intValue("QUADS", c.Quads),
+		intValue("SUBGROUP", c.Subgroup),
+		intValue("THREADS", c.Threads),
+		intValue("TURNS", c.Turns),
+		enumValue("TYPE_OUT", c.TypeOut),
+	}
+}
+
+// ProductConstants holds the constants of include/product.glsl.
+type ProductConstants struct {
+	CommonConstants
+	OutputConstants
+	AxesConstants
+	AffineConstants
+	TypeA      Type
+	TypeB      Type
+	ZeroPoints bool
+	SumRank    int    // the axes of k in the table: none, or at least 2
+	AccessOut  Access // ALIGNED also promises whole runs
+	Spans      bool   // m or n has several axes
+}
+
+// AffineConstants holds the constants of include/affine.glsl.
+type AffineConstants struct {
+	FinishConstants
+	TypeC           Type
+	TypeRowScale    Type
+	TypeColumnScale Type
+	Integer         bool // sums are i32, modulo 2^32
+	Exact           bool // and so is the epilogue
+	Biased          bool
+}
+
+// FinishConstants holds the constants of include/finish.glsl.
+type FinishConstants struct {
+	Activation Function
+	Rounding   Rounding
+	Saturate   bool
+	Quantize   bool
+	Clamp      bool
+}
+
+// BlocksConstants holds the constants of include/blocks.glsl.
+type BlocksConstants struct {
+	Blocks Blocks
+}
+
+// BlocksDot holds the constants of blocks_dot.comp.
+type BlocksDot struct {
+	ProductConstants
+	LanesConstants
+	BlocksConstants
+	Lanes   int
+	Rows    int
+	Columns int
+	Band    int
+	Rank    int
+}
+
+// Shader implements Constants.
+func (BlocksDot) Shader() string { return "blocks_dot" }
+
+// Values implements Constants.
+func (c BlocksDot) Values() []Value {
+	return []Value{
+		enumValue("ACCESS_OUT", c.AccessOut),
+		enumValue("ACTIVATION", c.Activation),
+		intValue("BAND", c.Band),
+		boolValue("BIASED", c.Biased),
+		enumValue("BLOCKS", c.Blocks),
+		boolValue("CLAMP", c.Clamp),
+		intValue("COLUMNS", c.Columns),
+		boolValue("EXACT", c.Exact),
+		boolValue("INTEGER", c.Integer),
+		intValue("LANES", c.Lanes),
+		intValue("OPERANDS", c.Operands),
+		intValue("QUADS", c.Quads),
+		boolValue("QUANTIZE", c.Quantize),
+		intValue("RANK", c.Rank),
+		enumValue("ROUNDING", c.Rounding),
+		intValue("ROWS", c.Rows),
+		boolValue("SATURATE", c.Saturate),
+		boolValue("SPANS", c.Spans),
+		intValue("SUBGROUP", c.Subgroup),
+		intValue("SUM_RANK", c.SumRank),
+		intValue("THREADS", c.Threads),
+		enumValue("TYPE_A", c.TypeA),
+		enumValue("TYPE_B", c.TypeB),
+		enumValue("TYPE_C", c.TypeC),
+		enumValue("TYPE_COLUMN_SCALE", c.TypeColumnScale),
+		enumValue("TYPE_OUT", c.TypeOut),
+		enumValue("TYPE_ROW_SCALE", c.TypeRowScale),
+		boolValue("ZERO_POINTS", c.ZeroPoints),
+	}
+}
+
+// GatherConstants holds the constants of include/gather.glsl.
+type GatherConstants struct {
+	CommonConstants
+	OutputConstants
+	AxesConstants
+	TypeIndices Type
+	AccessOut   Access
+}
+
+// BlocksGather holds the constants of blocks_gather.comp.
+type BlocksGather struct {
+	GatherConstants
+	BlocksConstants
+	Rank int
+}
+
+// Shader implements Constants.
+func (BlocksGather) Shader() string { return "blocks_gather" }
+
+// Values implements Constants.
+func (c BlocksGather) Values() []Value {
+	return []Value{
+		enumValue("ACCESS_OUT", c.AccessOut),
+		enumValue("BLOCKS", c.Blocks),
+		intValue("OPERANDS", c.Operands),
+		intValue("QUADS", c.Quads),
+		intValue("RANK", c.Rank),
+		intValue("THREADS", c.Threads),
+		enumValue("TYPE_INDICES", c.TypeIndices),
+		enumValue("TYPE_OUT", c.TypeOut),
+	}
+}
+
+// MatrixTileConstants holds the constants of include/matrix_tile.glsl.
+type MatrixTileConstants struct {
+	BM      int // a workgroup's tile
+	BN      int
+	Band    int
+	BK      int
+	AAlongK bool
+	BAlongK bool
+	AccessA Access
+	AccessB Access
+}
+
+// MatrixRoomConstants holds the constants of include/matrix_room.glsl.
+type MatrixRoomConstants struct {
+	TileStageConstants
+	WM       int // a subgroup's tile
+	WN       int
+	Defer    bool // a slab's last step is multiplied while the next is stashed
+	HalfExit bool
+}
+
+// TileStageConstants holds the constants of include/tile_stage.glsl.
+type TileStageConstants struct {
+	RowsTogether int
+}
+
+// BlocksSlabConstants holds the constants of include/blocks_slab.glsl.
+type BlocksSlabConstants struct {
+	BlocksConstants
+}
+
+// BlocksMatrix holds the constants of blocks_matrix.comp.
+type BlocksMatrix struct {
+	ProductConstants
+	LanesConstants
+	MatrixConstants
+	MatrixTileConstants
+	MatrixRoomConstants
+	BlocksSlabConstants
+}
+
+// Shader implements Constants.
+func (BlocksMatrix) Shader() string { return "blocks_matrix" }
+
+// Values implements Constants.
+func (c BlocksMatrix) Values() []Value {
+	return []Value{
+		enumValue("ACCESS_A", c.AccessA),
+		enumValue("ACCESS_B", c.AccessB),
+		enumValue("ACCESS_OUT", c.AccessOut),
+		enumValue("ACTIVATION", c.Activation),
+		boolValue("A_ALONG_K", c.AAlongK),
+		intValue("BAND", c.Band),
+		boolValue("BIASED", c.Biased),
+		intValue("BK", c.BK),
+		enumValue("BLOCKS", c.Blocks),
+		intValue("BM", c.BM),
+		intValue("BN", c.BN),
+		boolValue("B_ALONG_K", c.BAlongK),
+		boolValue("CLAMP", c.Clamp),
+		boolValue("DEFER", c.Defer),
+		boolValue("EXACT", c.Exact),
+		intValue("FK", c.FK),
+		intValue("FM", c.FM),
+		intValue("FN", c.FN),
+		boolValue("HALF_EXIT", c.HalfExit),
+		boolValue("INTEGER", c.Integer),
+		intValue("OPERANDS", c.Operands),
+		intValue("QUADS", c.Quads),
+		boolValue("QUANTIZE", c.Quantize),
+		enumValue("ROUNDING", c.Rounding),
+		intValue("ROWS_TOGETHER", c.RowsTogether),
+		boolValue("SATURATE", c.Saturate),
+		boolValue("SPANS", c.Spans),
+		intValue("SUBGROUP", c.Subgroup),
+		intValue("SUM_RANK", c.SumRank),
+		intValue("THREADS", c.Threads),
+		enumValue("TYPE_A", c.TypeA),
+		enumValue("TYPE_B", c.TypeB),
+		enumValue("TYPE_C", c.TypeC),
+		enumValue("TYPE_COLUMN_SCALE", c.TypeColumnScale),
+		enumValue("TYPE_OUT", c.TypeOut),
+		enumValue("TYPE_ROW_SCALE", c.TypeRowScale),
+		intValue("WM", c.WM),
+		intValue("WN", c.WN),
+		boolValue("ZERO_POINTS", c.ZeroPoints),
+	}
+}
+
+// TileRoomConstants holds the constants of include/tile_room.glsl.
+type TileRoomConstants struct {
+	TileStageConstants
+	BM        int // a workgroup's tile
+	BN        int
+	BK        int
+	TM        int // a thread's, in multiples of 4
+	TN        int
+	LanesN    int // neighbouring threads lie this many to a row
+	Band      int
+	AAlongK   bool // the direction of an operand's loads
+	BAlongK   bool
+	AVector   bool // and whether they are aligned quads
+	BVector   bool
+	StageRows int // that leave at once, if they are not aligned; with 0, each thread stores its own
+}
+
+// BlocksTile holds the constants of blocks_tile.comp.
+type BlocksTile struct {
+	ProductConstants
+	TileRoomConstants
+	BlocksSlabConstants
+}
+
+// Shader implements Constants.
+func (BlocksTile) Shader() string { return "blocks_tile" }
+
+// Values implements Constants.
+func (c BlocksTile) Values() []Value {
+	return []Value{
+		enumValue("ACCESS_OUT", c.AccessOut),
+		enumValue("ACTIVATION", c.Activation),
+		boolValue("A_ALONG_K", c.AAlongK),
+		boolValue("A_VECTOR", c.AVector),
+		intValue("BAND", c.Band),
+		boolValue("BIASED", c.Biased),
+		intValue("BK", c.BK),
+		enumValue("BLOCKS", c.Blocks),
+		intValue("BM", c.BM),
+		intValue("BN", c.BN),
+		boolValue("B_ALONG_K", c.BAlongK),
+		boolValue("B_VECTOR", c.BVector),
+		boolValue("CLAMP", c.Clamp),
+		boolValue("EXACT", c.Exact),
+		boolValue("INTEGER", c.Integer),
+		intValue("LANES_N", c.LanesN),
+		intValue("OPERANDS", c.Operands),
+		intValue("QUADS", c.Quads),
+		boolValue("QUANTIZE", c.Quantize),
+		enumValue("ROUNDING", c.Rounding),
+		intValue("ROWS_TOGETHER", c.RowsTogether),
+		boolValue("SATURATE", c.Saturate),
+		boolValue("SPANS", c.Spans),
+		intValue("STAGE_ROWS", c.StageRows),
+		intValue("SUM_RANK", c.SumRank),
+		intValue("THREADS", c.Threads),
+		intValue("TM", c.TM),
+		intValue("TN", c.TN),
+		enumValue("TYPE_A", c.TypeA),
+		enumValue("TYPE_B", c.TypeB),
+		enumValue("TYPE_C", c.TypeC),
+		enumValue("TYPE_COLUMN_SCALE", c.TypeColumnScale),
+		enumValue("TYPE_OUT", c.TypeOut),
+		enumValue("TYPE_ROW_SCALE", c.TypeRowScale),
+		boolValue("ZERO_POINTS", c.ZeroPoints),
+	}
 }
 
 // Count holds the constants of count.comp.
@@ -42,30 +465,11 @@ type ArithmeticConstants struct {
 	AccessOut  Access
 }
 
-// OutputConstants holds the constants of include/output.glsl.
-type OutputConstants struct {
-	TypeOut Type
-}
-
 // InputsConstants holds the constants of include/inputs.glsl.
 type InputsConstants struct {
 	Inputs   int
 	Types    int // each input's Type
 	Accesses int // each input's Access
-}
-
-// AxesConstants holds the constants of include/axes.glsl.
-type AxesConstants struct {
-	Operands int
-}
-
-// FinishConstants holds the constants of include/finish.glsl.
-type FinishConstants struct {
-	Activation Function
-	Rounding   Rounding
-	Saturate   bool
-	Quantize   bool
-	Clamp      bool
 }
 
 // FormulaConstants holds the constants of include/formula.glsl.
@@ -268,11 +672,7 @@ func (c ElementwiseTurn) Values() []Value {
 
 // Gather holds the constants of gather.comp.
 type Gather struct {
-	CommonConstants
-	OutputConstants
-	AxesConstants
-	TypeIndices Type
-	AccessOut   Access
+	GatherConstants
 	AccessTable Access
 	Rank        int
 }
@@ -292,36 +692,6 @@ func (c Gather) Values() []Value {
 		enumValue("TYPE_INDICES", c.TypeIndices),
 		enumValue("TYPE_OUT", c.TypeOut),
 	}
-}
-
-// ProductConstants holds the constants of include/product.glsl.
-type ProductConstants struct {
-	CommonConstants
-	OutputConstants
-	AxesConstants
-	AffineConstants
-	TypeA      Type
-	TypeB      Type
-	ZeroPoints bool
-	SumRank    int    // the axes of k in the table: none, or at least 2
-	AccessOut  Access // ALIGNED also promises whole runs
-	Spans      bool   // m or n has several axes
-}
-
-// AffineConstants holds the constants of include/affine.glsl.
-type AffineConstants struct {
-	FinishConstants
-	TypeC           Type
-	TypeRowScale    Type
-	TypeColumnScale Type
-	Integer         bool // sums are i32, modulo 2^32
-	Exact           bool // and so is the epilogue
-	Biased          bool
-}
-
-// LanesConstants holds the constants of include/lanes.glsl.
-type LanesConstants struct {
-	Subgroup int
 }
 
 // GemmDirect holds the constants of gemm_direct.comp.
@@ -424,41 +794,13 @@ func (c GemmDot) Values() []Value {
 	}
 }
 
-// MatrixConstants holds the constants of include/matrix.glsl.
-type MatrixConstants struct {
-	FM int // the device's fragment
-	FN int
-	FK int
-}
-
-// MatrixTileConstants holds the constants of include/matrix_tile.glsl.
-type MatrixTileConstants struct {
-	BM      int // a workgroup's tile
-	BN      int
-	Band    int
-	BK      int
-	AAlongK bool
-	BAlongK bool
-	AccessA Access
-	AccessB Access
-}
-
-// TileStageConstants holds the constants of include/tile_stage.glsl.
-type TileStageConstants struct {
-	RowsTogether int
-}
-
 // GemmMatrix holds the constants of gemm_matrix.comp.
 type GemmMatrix struct {
 	ProductConstants
 	LanesConstants
 	MatrixConstants
 	MatrixTileConstants
-	TileStageConstants
-	WM       int // a subgroup's tile
-	WN       int
-	Defer    bool // a slab's last step is multiplied while the next is stashed
-	HalfExit bool
+	MatrixRoomConstants
 }
 
 // Shader implements Constants.
@@ -630,19 +972,7 @@ func (c GemmStrip) Values() []Value {
 // GemmTile holds the constants of gemm_tile.comp.
 type GemmTile struct {
 	ProductConstants
-	TileStageConstants
-	BM        int // a workgroup's tile
-	BN        int
-	BK        int
-	TM        int // a thread's, in multiples of 4
-	TN        int
-	LanesN    int // neighbouring threads lie this many to a row
-	Band      int
-	AAlongK   bool // the direction of an operand's loads
-	BAlongK   bool
-	AVector   bool // and whether they are aligned quads
-	BVector   bool
-	StageRows int // that leave at once, if they are not aligned; with 0, each thread stores its own
+	TileRoomConstants
 }
 
 // Shader implements Constants.

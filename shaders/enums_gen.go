@@ -30,6 +30,30 @@ var typeNames = map[Type]string{
 
 func (v Type) String() string { return typeNames[v] }
 
+// Blocks is a tensor.DType that is a block format.
+type Blocks uint8
+
+// The values of Blocks.
+const (
+	Q8_0 Blocks = 32 // 8 bits, with a scale for 32
+	Q4_0 Blocks = 33 // 4 bits, with a scale for 32
+	Q5_0 Blocks = 34 // 5 bits, with a scale for 32
+	Q4_K Blocks = 35 // 4 bits, with a scale and a minimum for each 32 of 256
+	Q5_K Blocks = 36 // 5 bits, with a scale and a minimum for each 32 of 256
+	Q6_K Blocks = 37 // 6 bits, with a scale for each 16 of 256
+)
+
+var blocksNames = map[Blocks]string{
+	32: "q8_0",
+	33: "q4_0",
+	34: "q5_0",
+	35: "q4_K",
+	36: "q5_K",
+	37: "q6_K",
+}
+
+func (v Blocks) String() string { return blocksNames[v] }
+
 // Function is an elementwise function.
 type Function uint8
 

@@ -2,7 +2,7 @@ package tensor
 
 import "fmt"
 
-// DType is an element type. The zero value is not a type.
+// DType is an element type, or one of [BlockTypes]. The zero value is not a type.
 type DType uint8
 
 // dtypeFacts is an entry of dtypes, which has one for each valid type.
@@ -37,8 +37,11 @@ func (t DType) Valid() bool { return t.facts().size > 0 }
 // IsFloat reports whether t is F32, F16 or BF16.
 func (t DType) IsFloat() bool { return t.facts().float }
 
-// String returns the type's name in lower case, such as "bf16".
+// String returns the type's name, such as "bf16" or "q4_K".
 func (t DType) String() string {
+	if t.IsBlocks() {
+		return blockTypes[t].name
+	}
 	if !t.Valid() {
 		return fmt.Sprintf("DType(%d)", uint8(t))
 	}

@@ -22,3 +22,22 @@ var dtypes = [...]dtypeFacts{
 	I8:   {name: "i8", size: 1, float: false, low: -128, high: 127},
 	U8:   {name: "u8", size: 1, float: false, low: 0, high: 255},
 }
+
+// The values of DType.
+const (
+	Q8_0 DType = 32 // 8 bits, with a scale for 32
+	Q4_0 DType = 33 // 4 bits, with a scale for 32
+	Q5_0 DType = 34 // 5 bits, with a scale for 32
+	Q4_K DType = 35 // 4 bits, with a scale and a minimum for each 32 of 256
+	Q5_K DType = 36 // 5 bits, with a scale and a minimum for each 32 of 256
+	Q6_K DType = 37 // 6 bits, with a scale for each 16 of 256
+)
+
+var blockTypes = map[DType]blockFacts{
+	Q8_0: {name: "q8_0", length: 32, bytes: 34},
+	Q4_0: {name: "q4_0", length: 32, bytes: 18},
+	Q5_0: {name: "q5_0", length: 32, bytes: 22},
+	Q4_K: {name: "q4_K", length: 256, bytes: 144},
+	Q5_K: {name: "q5_K", length: 256, bytes: 176},
+	Q6_K: {name: "q6_K", length: 256, bytes: 210},
+}

@@ -5,6 +5,8 @@ usage: peer.py SUITE [REGEXP]
 
 Plain is `a * b` or `a @ b`, with TF32 off (torch._int_mm for i8). Expert is the best of that,
 torch.einsum, and torch.compile (for mul, eval and reduce, and for products with K up to 16, as multiply and sum).
+For attention, plain is FlashAttention 2 (in f32, which that lacks, PyTorch's own choice), and expert the better of that and cuDNN.
+For blocks, plain is _weight_int4pack_mm on bf16 in groups of 32, whatever the case's formats, and expert the better of that and cuBLAS on bf16 weights.
 The suite's outputs are dense and row-major, so einsum's, which may be a permuted view, is made so.
 The method is that of `vkt bench`: random data, a check, a warm-up, the median of five runs of ten.
 """
@@ -19,6 +21,7 @@ import time
 from collections.abc import Callable, Iterator
 
 import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 Operation = Callable[..., torch.Tensor]  # of a case's operands
 TYPES = {"f32": torch.float32, "f16": torch.float16, "bf16": torch.bfloat16,
@@ -42,7 +45,7 @@ def read_suite(path: str) -> Iterator[argparse.Namespace]:
     for name in ("name", "op", "--a", "--b", "--c", "--a-perm", "--b-perm", "--b-dtype", "--c-dtype", "--expr", "--by", "--axis"):
         parser.add_argument(name)
     parser.add_argument("--dtype", default="f32", choices=TYPES)
-    for name in ("--transpose-a", "--transpose-b"):
+    for name in ("--transpose-a", "--transpose-b", "--causal"):
         parser.add_argument(name, action="store_true")
     with open(path, encoding="utf-8-sig") as suite:
         for line in suite:
@@ -77,6 +80,42 @@ def formula(case: argparse.Namespace) -> Operation:
     if axes is None:
         return lambda a, b, c: reduction(value(a, b, c).flatten(), [0])
     return lambda a, b, c: reduction(value(a, b, c), axes)
+
+
+Trial = tuple[dict[str, Operation], list[torch.Tensor]]  # the ways to run a case, of which the first is plain, and their operands
+
+
+def attention(case: argparse.Namespace) -> Trial:
+    """Leading axes after the first become heads, so an axis of 1 in k and v must be their last."""
+    layouts = ((case.a, case.a_perm), (case.b, case.b_perm), (case.c or case.b, case.b_perm))
+    operands = [operand(shape, TYPES[case.dtype], perm, False).flatten(1, -3) for shape, perm in layouts]
+    q, k, _ = operands
+    if case.causal and q.shape[-2] != k.shape[-2]:
+        sys.exit(f"{case.name}: PyTorch aligns a causal mask with the first key, not the last")
+
+    def on(*backends: SDPBackend) -> Operation:
+        def run(*qkv: torch.Tensor) -> torch.Tensor:
+            with sdpa_kernel(list(backends)):
+                return torch.nn.functional.scaled_dot_product_attention(*qkv, is_causal=case.causal, enable_gqa=q.shape[1] != k.shape[1])
+        return run
+
+    if case.dtype == "f32":
+        return {"plain": on(SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH)}, operands
+    return {"plain": on(SDPBackend.FLASH_ATTENTION), "cudnn": on(SDPBackend.CUDNN_ATTENTION, SDPBackend.FLASH_ATTENTION)}, operands
+
+
+def blocks(case: argparse.Namespace) -> Trial:
+    group, inner_tiles = 32, 8
+    columns, terms = (int(size) for size in case.b.split("x"))
+    quants = torch.randint(0, 16, (columns, terms), dtype=torch.uint8, device="cuda")
+    scales = torch.empty(terms // group, columns, dtype=torch.bfloat16, device="cuda").uniform_(1 / 16, 1 / 8)
+    packed = torch._convert_weight_to_int4pack(quants[:, ::2] << 4 | quants[:, 1::2], inner_tiles)
+    scales_and_zeros = torch.stack([scales, torch.zeros_like(scales)], -1)
+    weights = (quants.bfloat16() - 8) * scales.T.repeat_interleave(group, 1)
+    ways: dict[str, Operation] = {
+        "plain": lambda x: torch._weight_int4pack_mm(x, packed, group, scales_and_zeros), "cublas": lambda x: x @ weights.T,
+    }
+    return ways, [operand(case.a, torch.bfloat16, case.a_perm, False).reshape(-1, terms)]
 
 
 def candidates(case: argparse.Namespace, a: torch.Tensor, b: torch.Tensor) -> dict[str, Operation]:
@@ -121,13 +160,21 @@ def seconds(function: Operation, operands: list[torch.Tensor]) -> float:
     return statistics.median(run() for _ in range(RUNS))
 
 
-def measure(case: argparse.Namespace) -> dict[str, str | float]:
+def trial(case: argparse.Namespace) -> Trial:
+    if case.op == "attention":
+        return attention(case)
+    if case.op == "blocks":
+        return blocks(case)
     a = operand(case.a, TYPES[case.dtype], case.a_perm, case.transpose_a)
     b = operand(case.b, TYPES[case.b_dtype or case.dtype], case.b_perm, case.transpose_b)
     operands = [a, b]
     if case.op in ("eval", "reduce"):
         operands.append(operand(case.c, TYPES[case.c_dtype or case.dtype], None, False))
-    ways = candidates(case, a, b)
+    return candidates(case, a, b), operands
+
+
+def measure(case: argparse.Namespace) -> dict[str, str | float]:
+    ways, operands = trial(case)
     want = ways["plain"](*operands).float()
     times = {}
     for name, function in ways.items():

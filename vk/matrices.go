@@ -14,7 +14,8 @@ type MatrixShape struct {
 }
 
 func (p *Physical) readMatrices() error {
-	if !p.Features.Matrix || !p.Features.MemoryModel || p.Quirks.Has(EmulatedMatrices) {
+	votes := p.subgroupOperations&api.SubgroupFeatureVoteBit != 0
+	if !p.Features.Matrix || !p.Features.MemoryModel || !votes || p.Quirks.Has(EmulatedMatrices) {
 		return nil
 	}
 	offered, err := enumerate("listing cooperative matrices", func(count *uint32, items []api.CooperativeMatrixPropertiesKHR) api.Result {

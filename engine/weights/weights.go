@@ -1,4 +1,4 @@
-// Package weights uploads every tensor of a .safetensors or .npz file, and finds them by name.
+// Package weights uploads every tensor of a .safetensors, .npz or GGUF file, and finds them by name.
 //
 //	w, err := weights.Load(e, "model.safetensors")
 //	gain, err := w.Get("norm.weight") // a name that the file lacks is an error, never nil
@@ -20,8 +20,8 @@ type Set struct {
 	tensors map[string]*engine.Tensor
 }
 
-// Load uploads all of a file's tensors, in their stored types. The host holds only one at a time.
-// With an error, nothing stays on the device.
+// Load uploads all of a file's tensors, in their stored types, block formats too. The host holds only a few
+// megabytes of a safetensors or GGUF file at a time, and one tensor of any other. With an error, nothing stays on the device.
 func Load(owner engine.Owner, path string) (*Set, error) {
 	f, err := tensorfile.Open(path)
 	if err != nil {
@@ -45,7 +45,11 @@ func Upload(owner engine.Owner, f *tensorfile.File) (*Set, error) {
 	}
 	w := &Set{tensors: map[string]*engine.Tensor{}}
 	for _, entry := range entries {
-		if err := w.upload(owner, f, entry.Name); err != nil {
+		upload := w.upload
+		if entry.Fortran {
+			upload = w.uploadInOrder
+		}
+		if err := upload(owner, f, entry); err != nil {
 			w.Release()
 			return nil, err
 		}
@@ -53,13 +57,25 @@ func Upload(owner engine.Owner, f *tensorfile.File) (*Set, error) {
 	return w, nil
 }
 
-func (w *Set) upload(owner engine.Owner, f *tensorfile.File, name string) error {
-	a, err := f.Load(name)
+func (w *Set) upload(owner engine.Owner, f *tensorfile.File, entry tensorfile.Entry) error {
+	data, dtype, err := f.Reader(entry.Name)
 	if err != nil {
 		return err
 	}
-	if w.tensors[name], err = engine.UploadArray(owner, a); err != nil {
-		return fmt.Errorf("weight %.200q: %w", name, err)
+	if w.tensors[entry.Name], err = engine.UploadFrom(owner, data, dtype, entry.Shape...); err != nil {
+		return fmt.Errorf("weight %.200q: %w", entry.Name, err)
+	}
+	return nil
+}
+
+// uploadInOrder keeps the strides of Fortran's order.
+func (w *Set) uploadInOrder(owner engine.Owner, f *tensorfile.File, entry tensorfile.Entry) error {
+	a, err := f.Load(entry.Name)
+	if err != nil {
+		return err
+	}
+	if w.tensors[entry.Name], err = engine.UploadArray(owner, a); err != nil {
+		return fmt.Errorf("weight %.200q: %w", entry.Name, err)
 	}
 	return nil
 }

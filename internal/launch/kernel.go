@@ -58,6 +58,8 @@ var builtIn sync.Map // shaders, by the names of their builds
 // unchecked lists the shaders that bounds checks slow down. NVIDIA turns each into a branch around a store, and moves the loads
 // that feed it inside. The other shaders are no quicker without them, and some are slower.
 var unchecked = []string{
+	shaders.AttentionLanes{}.Shader(), shaders.AttentionMatrix{}.Shader(),
+	shaders.BlocksDot{}.Shader(), shaders.BlocksMatrix{}.Shader(), shaders.BlocksTile{}.Shader(),
 	shaders.ElementwiseBox{}.Shader(), shaders.ElementwiseTurn{}.Shader(),
 	shaders.GemmDirect{}.Shader(), shaders.GemmMatrix{}.Shader(), shaders.GemmStrip{}.Shader(), shaders.GemmTile{}.Shader(),
 }
@@ -84,9 +86,12 @@ func builtInShader(build string) (*Shader, error) {
 // of its cooperative matrices, or 0 if it has none.
 func (t *Target) Shader(c shaders.Constants, matrices tensor.DType) (*Shader, error) {
 	m, isMatrix := c.(shaders.GemmMatrix)
+	_, isAttention := c.(shaders.AttentionMatrix)
 	switch {
 	case isMatrix && m.HalfExit:
 		return builtInShader(c.Shader() + ".f16-sums")
+	case isAttention && t.Fragments[matrices].Converts:
+		return builtInShader(c.Shader() + "." + matrices.String() + "-conversions")
 	case matrices != 0:
 		return builtInShader(c.Shader() + "." + matrices.String())
 	case t.Extended:

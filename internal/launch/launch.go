@@ -53,12 +53,14 @@ type Step struct {
 type Plan struct {
 	Steps   []Step
 	Scratch []int // bytes
+	// Reserves are kernels that the same call needs at other lengths. They compile with the plan's own.
+	Reserves []*Kernel
 	// Class is the kind of problem that the main kernel was chosen for, and Choice that kernel.
 	Class, Choice string
 	Estimate      fmt.Stringer // what a cost model made of that kernel; may be nil
 }
 
-// Operand is a tensor as a planner sees it. The layout's offset counts from the base.
+// Operand is a tensor as a planner sees it. The layout's offset counts from the base: in bytes, for a block format.
 type Operand struct {
 	DType  tensor.DType // 0 if the call gave nil
 	Layout tensor.Layout
@@ -78,6 +80,7 @@ type Roles struct {
 	Written  uint16
 	Replaced uint16 // written in full, and not read through that slot
 	InPlace  uint16 // inputs that may start at the same element as output 0
+	Blocks   uint16 // inputs that may have a block format
 	// Fixed promises that every call has the same types, shapes and strides, so that plans can be kept.
 	Fixed bool
 }

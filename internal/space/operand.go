@@ -35,6 +35,8 @@ type Operand struct {
 	Slot   launch.Slot
 	DType  tensor.DType
 	Offset int // elements from the slot's base
+	// Further counts the elements that follow each position and belong to it, as the rest of a block does to its first byte.
+	Further int
 }
 
 // Present reports whether the operand has memory.

@@ -36,7 +36,7 @@ func Over(shape ...int) Space {
 // With returns s with operand i laid out as l, broadcast against the last axes.
 func (s Space) With(i int, slot launch.Slot, dtype tensor.DType, l tensor.Layout) Space {
 	s = s.Without(i)
-	s.Operands[i] = Operand{slot, dtype, l.Offset()}
+	s.Operands[i] = Operand{Slot: slot, DType: dtype, Offset: l.Offset()}
 	for axis := range s.Axes {
 		if back := axis - len(s.Axes); l.Size(back) != 1 {
 			s.Axes[axis].Strides[i] = l.Stride(back)

@@ -16,7 +16,7 @@ func (s Space) Window(operand int, limits *launch.Limits) (launch.Binding, int) 
 	if !o.Present() {
 		return launch.Binding{Slot: launch.None}, o.Offset
 	}
-	low, high, size := o.Offset, o.Offset+1, SizeOf(o.DType)
+	low, high, size := o.Offset, o.Offset+1+o.Further, SizeOf(o.DType)
 	for _, a := range s.Axes {
 		reach := max(a.Size-1, 0) * a.Strides[operand]
 		low, high = low+min(reach, 0), high+max(reach, 0)

@@ -22,3 +22,21 @@ var Types = []Type{
 	{Name: "i8", Number: 6, Doc: "int8", Bytes: 1, Low: math.MinInt8, High: math.MaxInt8},
 	{Name: "u8", Number: 7, Doc: "uint8", Bytes: 1, Low: 0, High: math.MaxUint8},
 }
+
+// BlockType is one of GGUF's formats, in which a block of weights shares its scales.
+type BlockType struct {
+	Name          string
+	Number        int // its value as a tensor.DType
+	Doc           string
+	Length, Bytes int // of a block
+}
+
+// BlockTypes are unpacked by blocks.glsl, and on the host by package tensor.
+var BlockTypes = []BlockType{
+	{Name: "q8_0", Number: 32, Doc: "8 bits, with a scale for 32", Length: 32, Bytes: 34},
+	{Name: "q4_0", Number: 33, Doc: "4 bits, with a scale for 32", Length: 32, Bytes: 18},
+	{Name: "q5_0", Number: 34, Doc: "5 bits, with a scale for 32", Length: 32, Bytes: 22},
+	{Name: "q4_K", Number: 35, Doc: "4 bits, with a scale and a minimum for each 32 of 256", Length: 256, Bytes: 144},
+	{Name: "q5_K", Number: 36, Doc: "5 bits, with a scale and a minimum for each 32 of 256", Length: 256, Bytes: 176},
+	{Name: "q6_K", Number: 37, Doc: "6 bits, with a scale for each 16 of 256", Length: 256, Bytes: 210},
+}

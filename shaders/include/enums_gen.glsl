@@ -10,6 +10,14 @@ const int I16 = 5; // int16
 const int I8 = 6; // int8
 const int U8 = 7; // uint8
 
+// Blocks is a tensor.DType that is a block format.
+const int Q8_0 = 32; // 8 bits, with a scale for 32
+const int Q4_0 = 33; // 4 bits, with a scale for 32
+const int Q5_0 = 34; // 5 bits, with a scale for 32
+const int Q4_K = 35; // 4 bits, with a scale and a minimum for each 32 of 256
+const int Q5_K = 36; // 5 bits, with a scale and a minimum for each 32 of 256
+const int Q6_K = 37; // 6 bits, with a scale for each 16 of 256
+
 // Function is an elementwise function.
 const int FUNCTION_COPY = 0; // a
 const int FUNCTION_MUL = 1; // a * b
@@ -98,3 +106,5 @@ const int FINISH_PIECES = 2; // finishes each piece, from its row's merged summa
 #define BYTES(type) ((type) == F16 ? 2 : (type) == BF16 ? 2 : (type) == I16 ? 2 : (type) == I8 ? 1 : (type) == U8 ? 1 : 4)
 #define LOWEST_OF(type) ((type) == I16 ? -32768 : (type) == I8 ? -128 : (type) == U8 ? 0 : -2147483647 - 1)
 #define HIGHEST_OF(type) ((type) == I16 ? 32767 : (type) == I8 ? 127 : (type) == U8 ? 255 : 2147483647)
+#define BLOCK_LENGTH(type) ((type) == Q8_0 ? 32 : (type) == Q4_0 ? 32 : (type) == Q5_0 ? 32 : (type) == Q4_K ? 256 : (type) == Q5_K ? 256 : (type) == Q6_K ? 256 : 0)
+#define BLOCK_BYTES(type) ((type) == Q8_0 ? 34 : (type) == Q4_0 ? 18 : (type) == Q5_0 ? 22 : (type) == Q4_K ? 144 : (type) == Q5_K ? 176 : (type) == Q6_K ? 210 : 0)

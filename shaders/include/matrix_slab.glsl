@@ -67,7 +67,7 @@ int SLAB(Term)(int i, int k0, bool ragged) {
     int k = k0 + SLAB(Place)(i).y;
     return ragged ? min(k, ALONG_K ? (p.k - 1) & -PER_CHUNK : p.k - 1) : k;
 }
-int SLAB(Position)(int i, int k) { return SLAB(Lines)[i][0] + (ALONG_K && SUM_RANK == 0 ? k : termAt(OPERAND, k)); }
+int SLAB(Position)(int i, int k) { return SLAB(Lines)[i][0] + (ALONG_K && SUM_RANK == 0 ? TERM_ORDER(k) : termAt(OPERAND, k)); }
 
 void SLAB(Fetch)(int k0, bool ragged) {
     const int perWord = PER_CHUNK / 4, words = SLAB(Held)[0].length();

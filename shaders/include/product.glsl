@@ -63,6 +63,11 @@ ivec2 locateBanded(uint item, int band) {
     return ivec2(top + i - column * min(rows, band), column);
 }
 
+// A kernel may take the terms in another order, if it reads A in aligned runs along k.
+#ifndef TERM_ORDER
+#define TERM_ORDER(k) (k)
+#endif
+
 // termAt returns the offset in a factor of term k.
 int termAt(int operand, int k) {
     if (SUM_RANK == 0) return k * (operand == A ? p.aK : p.bK);

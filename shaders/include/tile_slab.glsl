@@ -47,7 +47,7 @@ void SLAB(Fetch)(int k0, bool ragged) {
         int k = k0 + SLAB(Place)(i).y, last = p.k - 1;
         if (VECTOR) {
             if (ragged) k = min(k, ALONG_K ? last & ~3 : last);
-            SLAB(Held)[i] = SLAB(Quad)(SLAB(Lines)[i].x + (ALONG_K && SUM_RANK == 0 ? k : termAt(OPERAND, k)));
+            SLAB(Held)[i] = SLAB(Quad)(SLAB(Lines)[i].x + (ALONG_K && SUM_RANK == 0 ? TERM_ORDER(k) : termAt(OPERAND, k)));
             continue;
         }
         UNROLLED(e, 4) {

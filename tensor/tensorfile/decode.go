@@ -60,6 +60,9 @@ func (m *member) load() (*tensor.Array, error) {
 	if m.Err != nil {
 		return nil, m.Err
 	}
+	if m.blocks != 0 {
+		return m.expandBlocks()
+	}
 	a, err := tensor.NewArray(m.DType, m.storedShape()...)
 	if err != nil {
 		return nil, err

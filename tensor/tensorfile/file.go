@@ -1,8 +1,9 @@
-// Package tensorfile reads and writes NumPy's .npy and .npz files, and .safetensors files.
+// Package tensorfile reads and writes NumPy's .npy and .npz files, and .safetensors files, and reads GGUF files.
 //
 // A file is recognised by its contents, not its name. Types that tensors lack are
 // converted on loading: float64 to f32, wider integers to i32, and bool to u8. A
 // value that does not fit is an error; [File.LoadFloat64s] narrows nothing.
+// GGUF's block formats expand to f32, but [File.Reader] gives them as they are stored.
 // Fortran order loads as it is stored, with the strides that describe it.
 //
 // Headers are checked against the file's size before anything large is allocated,
@@ -12,6 +13,7 @@ package tensorfile
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -48,17 +50,19 @@ type member struct {
 	Entry
 	encoding encoding
 	open     func() (io.ReadCloser, error) // at the first element
-	bytes    int64                         // of its data, in a safetensors file
+	bytes    int64                         // of its data, in a safetensors or GGUF file
+	blocks   tensor.DType                  // its block format, or 0
 }
 
 // File is an open tensor file. Its methods may be called concurrently.
 type File struct {
-	path     string
-	closer   io.Closer
-	format   Format
-	members  []member
-	archive  *zip.Reader // of an .npz file
-	metadata map[string]string
+	path       string
+	closer     io.Closer
+	format     Format
+	members    []member
+	archive    *zip.Reader // of an .npz file
+	metadata   map[string]string
+	properties properties // of a GGUF file
 }
 
 // Open reads a file's headers.
@@ -101,10 +105,12 @@ func OpenReader(name string, r io.ReaderAt, size int64) (*File, error) {
 		f.format, f.members = NPY, []member{m}
 	case bytes.HasPrefix(start, []byte("PK\x03\x04")) && start[n-1] != '{', bytes.HasPrefix(start, []byte("PK\x05\x06")):
 		err = f.readNPZ(r, size)
+	case bytes.HasPrefix(start, []byte(ggufMagic)):
+		err = f.readGGUF(r, size)
 	case n == 9 && start[8] == '{':
 		err = f.readSafetensors(r, size)
 	default:
-		err = fmt.Errorf("it is not a .npy, .npz or .safetensors file: it starts with %q", start)
+		err = fmt.Errorf("it is not a .npy, .npz or .safetensors file, nor a GGUF one: it starts with %q", start)
 	}
 	if err != nil {
 		return nil, fault.New(ErrFormat, "%s: %w", name, err)
@@ -130,7 +136,8 @@ func (f *File) Entries() []Entry {
 	return entries
 }
 
-// Metadata returns a copy of a safetensors file's "__metadata__", or nil if there is none.
+// Metadata returns a copy of a safetensors file's "__metadata__", or nil if there is none. For a GGUF
+// file it has each value as text, and of an array only the length; [Property] gives them in their types.
 func (f *File) Metadata() map[string]string { return maps.Clone(f.metadata) }
 
 // Find returns the entry with that name. The name "" means a file's only tensor.
@@ -188,6 +195,25 @@ func (f *File) LoadFloat64s(name string) ([]float64, error) {
 	}
 	values, err := m.loadFloat64s()
 	return values, f.blame(m, err)
+}
+
+// Reader returns the bytes of the tensor that [File.Find] finds, and their type, for engine.UploadFrom. They are
+// the row-major elements of what [File.Load] gives, except that blocks stay as they are stored. From a GGUF or safetensors
+// file they are read only as they are asked for, unless their type must be converted; so the file must stay open.
+func (f *File) Reader(name string) (io.Reader, tensor.DType, error) {
+	m, err := f.find(name)
+	if err != nil {
+		return nil, 0, err
+	}
+	if m.Err == nil && m.bytes > 0 && !m.encoding.converts() {
+		in, err := m.open() // a section of the file, which needs no closing
+		return in, cmp.Or(m.blocks, m.DType), f.blame(m, err)
+	}
+	a, err := m.load()
+	if err != nil {
+		return nil, 0, f.blame(m, err)
+	}
+	return bytes.NewReader(a.Bytes()), cmp.Or(m.blocks, m.DType), nil
 }
 
 // blame names the file and the member in an error, if there is one.

@@ -31,6 +31,7 @@ const (
 	NPY Format = iota + 1
 	NPZ
 	Safetensors
+	gguf // which is only read
 )
 
 var extensions = map[Format]string{NPY: ".npy", NPZ: ".npz", Safetensors: ".safetensors"}
@@ -39,6 +40,9 @@ var extensions = map[Format]string{NPY: ".npy", NPZ: ".npz", Safetensors: ".safe
 func (f Format) String() string {
 	if extension, ok := extensions[f]; ok {
 		return extension
+	}
+	if f == gguf {
+		return ".gguf"
 	}
 	return fmt.Sprintf("Format(%d)", uint8(f))
 }

@@ -108,7 +108,7 @@ func (c *Ceilings) share(r Result, of Case) float64 {
 	}
 	if of.Fast {
 		peak = max(peak, c.GFLOPS[tensor.BF16]/3)
-	} else if of.Op == "matmul" {
+	} else if of.isProduct() || of.Op == "attention" {
 		peak = max(peak, c.GFLOPS[dtype])
 	}
 	return max(r.GBPerSecond/c.GBPerSecond, r.GFLOPS/peak)

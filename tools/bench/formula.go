@@ -34,8 +34,8 @@ func (c Case) isFormula() bool { return c.Op == "eval" || c.Op == "reduce" }
 func (c Case) checkFormula() error {
 	f := c.Formula
 	switch {
-	case !c.isFormula() && (f.Text != "" || c.C != nil):
-		return errors.New("--expr and --c are for eval and reduce")
+	case !c.isFormula() && (f.Text != "" || c.C != nil && c.Op != "attention"):
+		return errors.New("--expr and --c are for eval and reduce, and --c for attention too")
 	case c.Op != "reduce" && (f.Reduction != "" || f.Axes != nil):
 		return errors.New("--by and --axis are for reduce")
 	case c.Op == "eval" && f.Text == "":

@@ -13,6 +13,7 @@ import (
 
 	"github.com/vktensor/vktensor/engine"
 	"github.com/vktensor/vktensor/internal/launch"
+	"github.com/vktensor/vktensor/internal/plan/attention"
 	"github.com/vktensor/vktensor/internal/plan/elementwise"
 	"github.com/vktensor/vktensor/internal/plan/product"
 	"github.com/vktensor/vktensor/internal/plan/reduction"
@@ -68,6 +69,10 @@ func kernelsOf(op string) []launch.Candidate {
 		return elementwise.Kernels()
 	case "matmul":
 		return product.Kernels()
+	case "blocks":
+		return product.BlockKernels()
+	case "attention":
+		return attention.Kernels()
 	case "sum":
 		return reduction.Kernels()
 	case "reduce":

@@ -12,7 +12,7 @@ import (
 )
 
 // operations are what a case can run. Those from sum on work along the last axis; B is a norm's gain.
-var operations = []string{"mul", "matmul", "copy", "eval", "reduce", "sum", "softmax", "layernorm", "rmsnorm"}
+var operations = []string{"mul", "matmul", "blocks", "attention", "copy", "eval", "reduce", "sum", "softmax", "layernorm", "rmsnorm"}
 
 const maxOperands = 3
 
@@ -27,6 +27,12 @@ type operands struct {
 func (c Case) upload(s *engine.Stream) (*operands, error) {
 	o := &operands{Case: c}
 	for i, shape := range c.shapes() {
+		if c.typeOf(i).IsBlocks() {
+			if err := o.uploadBlocks(s); err != nil {
+				return nil, err
+			}
+			continue
+		}
 		stored, err := sample.Uniform(uint64(i+1), c.typeOf(i), shape...)
 		if err != nil {
 			return nil, err
@@ -46,6 +52,9 @@ func (c Case) upload(s *engine.Stream) (*operands, error) {
 // view returns the order in which the operation sees the axes of an operand as stored.
 func (c Case) view(operand int) []int {
 	axes := slices.Clone([][]int{c.APerm, c.BPerm, nil}[operand])
+	if c.Op == "attention" && operand > 0 { // v lies as k does
+		axes = slices.Clone(c.BPerm)
+	}
 	if axes == nil {
 		for axis := range c.shapes()[operand] {
 			axes = append(axes, axis)
@@ -90,6 +99,8 @@ func (c Case) Queue(s *engine.Stream, in [maxOperands]*engine.Tensor, out *engin
 	switch c.Op {
 	case "mul":
 		return ops.Mul(s, a, b, into)
+	case "attention":
+		return c.queueAttention(s, in, into)
 	case "copy":
 		return ops.Copy(s, a, into)
 	case "sum":
@@ -107,8 +118,8 @@ func (c Case) Queue(s *engine.Stream, in [maxOperands]*engine.Tensor, out *engin
 	return ops.MatMul(s, a, b, into)
 }
 
-// reference computes the operation on parts of the operands.
-func (o *operands) reference(in [maxOperands]*tensor.Array) (*reference.Result, error) {
+// reference computes those ranges of the output, from the parts of the operands on which they depend.
+func (o *operands) reference(in [maxOperands]*tensor.Array, ranges []tensor.Range) (*reference.Result, error) {
 	const epsilon = 1e-5
 	if o.isFormula() {
 		return o.formulaReference(in)
@@ -117,6 +128,10 @@ func (o *operands) reference(in [maxOperands]*tensor.Array) (*reference.Result, 
 	switch o.Op {
 	case "mul":
 		return reference.Mul(reference.Of(a), reference.Of(b), 1, out)
+	case "attention":
+		return o.attentionReference(in, ranges)
+	case "blocks":
+		return reference.MatMulWithBlocks(reference.Product{A: reference.Of(a), B: reference.Of(b), Alpha: 1}, nil, out)
 	case "copy":
 		return reference.Cast(reference.Of(a), out)
 	case "sum":
@@ -134,13 +149,17 @@ func (o *operands) reference(in [maxOperands]*tensor.Array) (*reference.Result, 
 // traffic counts each input and the output once.
 func (o *operands) traffic() (bytes, flops float64) {
 	for _, t := range append(o.device[:], o.out) {
-		bytes += float64(t.Layout().Count() * t.DType().Size())
+		length, size := t.DType().Block()
+		bytes += float64(t.Layout().Count() / length * size)
 	}
 	flops = float64(max(o.out.Layout().Count(), o.device[0].Layout().Count()))
 	if o.isFormula() {
 		flops = float64(o.out.Layout().Count()) * float64(o.terms())
 	}
-	if o.Op == "matmul" {
+	if o.Op == "attention" {
+		flops = o.attentionFlops()
+	}
+	if o.isProduct() {
 		flops = 2 * float64(o.out.Layout().Count()) * float64(o.device[0].Layout().Size(-1))
 	}
 	return bytes, flops
@@ -152,6 +171,8 @@ func (o *operands) terms() int {
 	case o.isFormula():
 		count, _ := o.formulaShape().Count() // the case has run
 		return max(count/o.out.Layout().Count(), 1)
+	case o.Op == "attention":
+		return o.host[1].Layout().Size(-2) * o.host[1].Layout().Size(-1)
 	case o.Op == "mul", o.Op == "copy":
 		return 1
 	}

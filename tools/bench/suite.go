@@ -35,7 +35,7 @@ type Case struct {
 	BType, CType           tensor.DType // 0 for DType
 	Formula                Formula
 	TransposeA, TransposeB bool
-	Fast                   bool
+	Fast, Causal           bool
 	Kernels                Kernels
 }
 
@@ -73,6 +73,7 @@ func parseCase(words []string) (c Case, err error) {
 	flags.BoolVar(&c.TransposeA, "transpose-a", false, "")
 	flags.BoolVar(&c.TransposeB, "transpose-b", false, "")
 	flags.BoolVar(&c.Fast, "fast", false, "")
+	flags.BoolVar(&c.Causal, "causal", false, "")
 	c.Kernels.AddFlags(flags)
 	if err := flags.Parse(words); err != nil {
 		return c, err
@@ -84,7 +85,7 @@ func parseCase(words []string) (c Case, err error) {
 	switch {
 	case !slices.Contains(operations, c.Op):
 		return c, fmt.Errorf("unknown operation %q: use one of %s", c.Op, strings.Join(operations, ", "))
-	case *a == "", *b == "" && (c.Op == "mul" || c.Op == "matmul" || *third != ""):
+	case *a == "", *b == "" && (c.Op == "mul" || c.isProduct() || c.Op == "attention" || *third != ""):
 		return c, fmt.Errorf("%s needs the shape of each operand, such as --a 64x64", c.Op)
 	case c.Op != "matmul" && (c.TransposeA || c.TransposeB || c.Fast):
 		return c, errors.New("--transpose-a, --transpose-b and --fast are for matmul")
@@ -92,15 +93,21 @@ func parseCase(words []string) (c Case, err error) {
 	var errs [6]error
 	c.DType, errs[0] = tensor.ParseDType(*dtype)
 	c.BType, errs[1] = tensor.ParseDType(cmp.Or(*bType, *dtype))
+	if c.Op == "blocks" {
+		c.TransposeB = true
+		c.BType, errs[1] = parseBlockType(*bType)
+	}
 	c.CType, errs[2] = tensor.ParseDType(cmp.Or(*cType, *dtype))
 	c.A, errs[3] = parseShape(*a, c.APerm)
 	c.B, errs[4] = parseShape(*b, c.BPerm)
 	c.C, errs[5] = parseShape(*third, nil)
 	if err = cmp.Or(errs[:]...); err == nil {
-		err = cmp.Or(c.checkFormula(), c.Kernels.Check(c))
+		err = cmp.Or(c.checkFormula(), c.checkAttention(), c.Kernels.Check(c))
 	}
 	return c, err
 }
+
+func (c Case) isProduct() bool { return c.Op == "matmul" || c.Op == "blocks" }
 
 // parseShape returns nil for no text.
 func parseShape(text string, perm []int) (shape tensor.Shape, err error) {

@@ -21,7 +21,7 @@ type lattice struct {
 func (o *operands) lattices() ([]lattice, error) {
 	shape, random := o.out.Shape(), rand.New(rand.NewPCG(3, 4))
 	sampled, terms := len(shape), o.terms()
-	if o.Op != "matmul" && o.Op != "sum" && !o.isFormula() && terms > 1 {
+	if !o.isProduct() && o.Op != "attention" && o.Op != "sum" && !o.isFormula() && terms > 1 {
 		sampled-- // rows are checked whole
 	}
 	budget := float64(min(4096, max(1<<22/terms, 4)))
@@ -46,7 +46,7 @@ func (o *operands) lattices() ([]lattice, error) {
 			}
 		}
 		all[i].ranges = ranges
-		if all[i].want, err = o.reference(parts); err != nil {
+		if all[i].want, err = o.reference(parts, ranges); err != nil {
 			return nil, err
 		}
 	}
@@ -62,7 +62,9 @@ func (o *operands) part(operand int, ranges []tensor.Range) (*tensor.Array, erro
 		ranges = o.formulaRanges(ranges)
 	case "sum":
 		ranges = append(ranges, tensor.All())
-	case "matmul":
+	case "attention":
+		ranges = attentionRanges(operand, ranges)
+	case "matmul", "blocks":
 		rows, columns := min(o.host[0].Layout().Rank()-1, 1), min(o.host[1].Layout().Rank()-1, 1)
 		batch, sides := ranges[:len(ranges)-rows-columns], ranges[len(ranges)-rows-columns:]
 		if operand == 0 {

@@ -28,7 +28,7 @@ func plainEnum(row table.Enum) enum {
 }
 
 func allEnums() []enum {
-	all := []enum{typeEnum(), functionEnum(), operatorEnum()}
+	all := []enum{typeEnum(), blocksEnum(), functionEnum(), operatorEnum()}
 	for _, row := range table.Enums {
 		all = append(all, plainEnum(row))
 	}

@@ -20,6 +20,14 @@ func typeEnum() enum {
 	return enum{name: "Type", doc: "an operand's tensor.DType", members: append([]member{absent}, dtypeEnum().members...)}
 }
 
+func blocksEnum() enum {
+	e := enum{name: "Blocks", doc: "a tensor.DType that is a block format"}
+	for _, t := range table.BlockTypes {
+		e.members = append(e.members, member{t.Name, glslName(t.Name), glslName(t.Name), t.Doc, t.Number})
+	}
+	return e
+}
+
 func dtypesInGo() *writer {
 	w := generatedFrom("internal/table")
 	w.line("package tensor\n")
@@ -27,6 +35,12 @@ func dtypesInGo() *writer {
 	w.line("var dtypes = [...]dtypeFacts{")
 	for _, t := range table.Types {
 		w.line("%s: {name: %q, size: %d, float: %t, low: %v, high: %v},", glslName(t.Name), t.Name, t.Bytes, t.Float, t.Low, t.High)
+	}
+	w.line("}\n")
+	blocksEnum().constants(w, "DType")
+	w.line("var blockTypes = map[DType]blockFacts{")
+	for _, t := range table.BlockTypes {
+		w.line("%s: {name: %q, length: %d, bytes: %d},", glslName(t.Name), t.Name, t.Length, t.Bytes)
 	}
 	w.line("}")
 	return w
@@ -53,4 +67,13 @@ func typeMacros(w *writer) {
 	w.line("#define BYTES(type) (%s%d)", bytes, wordBytes)
 	w.line("#define LOWEST_OF(type) (%s%d - 1)", lowest, -math.MaxInt32)
 	w.line("#define HIGHEST_OF(type) (%s%d)", highest, math.MaxInt32)
+
+	var blockLengths, blockBytes string
+	for _, t := range table.BlockTypes {
+		is := "(type) == " + glslName(t.Name)
+		blockLengths += fmt.Sprintf("%s ? %d : ", is, t.Length)
+		blockBytes += fmt.Sprintf("%s ? %d : ", is, t.Bytes)
+	}
+	w.line("#define BLOCK_LENGTH(type) (%s0)", blockLengths)
+	w.line("#define BLOCK_BYTES(type) (%s0)", blockBytes)
 }

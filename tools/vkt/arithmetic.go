@@ -15,7 +15,7 @@ func (a *app) matmulCommand() *cobra.Command {
 		Use: "matmul A B -o OUT", Short: "Multiply matrices, broadcasting the batch axes", Args: operands(2, 2),
 		Example: "  vkt matmul a.npy b.npy -o y.npy\n  vkt matmul x.npy model.safetensors:w --transpose-b --c bias.npy --act gelu -o y.npy",
 	}
-	j, numbers := &job{app: a, required: 2}, new(numberFlags)
+	j, numbers := &job{app: a, required: 2, takesBlocks: 2}, new(numberFlags)
 	j.addViews(cmd)
 	j.addOutType(cmd)
 	numbers.add(cmd)
@@ -42,6 +42,9 @@ func (a *app) matmulCommand() *cobra.Command {
 		out, err := numbers.call(s, formsOf(ops.MatMul, ops.MatMul, ops.MatMul, ops.MatMul), in, options)
 		return []outcome{{out, func(out reference.Output) (*reference.Result, error) {
 			p := reference.Product{A: numbers.host(in, 0), B: numbers.host(in, 1), C: in[2].host, Alpha: *alpha, Beta: *beta, Fast: *fast}
+			if in[0].blocks != 0 || in[1].blocks != 0 {
+				return reference.MatMulWithBlocks(p, in[3].host, numbers.output(out))
+			}
 			return reference.MatMulWithBias(p, in[3].host, numbers.output(out))
 		}}}, err
 	})

@@ -117,7 +117,7 @@ func (a *app) gatherCommand() *cobra.Command {
 		Use: "gather A INDICES -o OUT", Short: "Take slices along an axis; an index out of range gives zeros", Args: operands(2, 2),
 		Example: "  vkt gather model.safetensors:embedding tokens.npy -o x.npy",
 	}
-	j := &job{app: a, required: 2}
+	j := &job{app: a, required: 2, takesBlocks: 1}
 	axis := cmd.Flags().Int("axis", 0, "the axis")
 	fromEnd := cmd.Flags().Bool("from-end", false, "count negative indices from the end, as NumPy does; otherwise they give zeros")
 	return j.command(cmd, nil, func(s *engine.Stream, in []input) ([]outcome, error) {

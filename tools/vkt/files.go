@@ -2,11 +2,14 @@ package main
 
 import (
 	"errors"
+	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/vktensor/vktensor/tensor"
 	"github.com/vktensor/vktensor/tensor/tensorfile"
 )
 
@@ -49,9 +52,19 @@ func load(cmd *cobra.Command, operand string) (input, error) {
 		return input{}, err
 	}
 	defer f.Close()
-	a, err := f.Load(entry.Name)
-	if err == nil && entry.Narrows {
+	in := input{metadata: f.Metadata()}
+	if in.host, err = f.Load(entry.Name); err != nil {
+		return in, err
+	}
+	if entry.Narrows {
 		cmd.PrintErrf("vkt: %s: loading %s as %v\n", operand, entry.Stored, entry.DType)
 	}
-	return input{host: a, metadata: f.Metadata()}, err
+	if !slices.ContainsFunc(tensor.BlockTypes(), func(t tensor.DType) bool { return strings.EqualFold(t.String(), entry.Stored) }) {
+		return in, nil
+	}
+	var stored io.Reader
+	if stored, in.blocks, err = f.Reader(entry.Name); err == nil {
+		in.stored, err = io.ReadAll(stored)
+	}
+	return in, err
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"math"
@@ -18,6 +19,19 @@ type input struct {
 	host     *tensor.Array
 	device   *engine.Tensor
 	metadata map[string]string // of its file
+	// An operand of a block format has its values on the host, and goes to the device as it is stored.
+	blocks tensor.DType
+	stored []byte
+}
+
+func (in *input) upload(s *engine.Stream, takesBlocks bool) (err error) {
+	switch {
+	case in.blocks != 0 && takesBlocks:
+		in.device, err = engine.UploadFrom(s, bytes.NewReader(in.stored), in.blocks, in.host.Shape()...)
+	case in.host != nil:
+		in.device, err = engine.UploadArray(s, in.host)
+	}
+	return err
 }
 
 // outcome is an output, and the way to compute it on the host.
@@ -47,6 +61,7 @@ type job struct {
 	verify, compress bool
 	views            [2]viewFlags
 	required         int               // the first so many operands
+	takesBlocks      int               // and these; any other of a block format is expanded to f32 first
 	metadata         map[string]string // for the output
 }
 
@@ -104,9 +119,7 @@ func (j *job) run(cmd *cobra.Command, files []string, compute func(*engine.Strea
 	defer closeEngine(cmd, e)
 	s := e.NewStream(cmd.Context())
 	for i := range in {
-		if in[i].host != nil {
-			in[i].device, err = engine.UploadArray(s, in[i].host)
-		}
+		err = in[i].upload(s, i < j.takesBlocks)
 		if err == nil && i < len(j.views) {
 			err = j.views[i].apply(&in[i])
 		}

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -44,35 +46,53 @@ func devicesCommand() *cobra.Command {
 }
 
 func infoCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "info FILE", Short: "List the tensors in a file, without loading them", Args: operands(1, 1), Example: "  vkt info model.safetensors",
-		RunE: func(cmd *cobra.Command, args []string) error {
-			f, name, err := openFileOf(args[0])
-			if err != nil {
+	cmd := &cobra.Command{
+		Use: "info FILE", Short: "List the tensors in a file, without loading them", Args: operands(1, 1),
+		Example: "  vkt info model.safetensors\n  vkt info model.gguf --metadata",
+	}
+	asMetadata := cmd.Flags().Bool("metadata", false, "list its metadata instead")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		f, name, err := openFileOf(args[0])
+		if err != nil {
+			return err
+		}
+		defer f.Close()
+		if *asMetadata {
+			return listMetadata(cmd, f.Metadata())
+		}
+		entries := f.Entries()
+		if name != "" {
+			entry, err := f.Find(name)
+			if entries = []tensorfile.Entry{entry}; err != nil {
 				return err
 			}
-			defer f.Close()
-			entries := f.Entries()
-			if name != "" {
-				entry, err := f.Find(name)
-				if entries = []tensorfile.Entry{entry}; err != nil {
-					return err
-				}
-			}
-			table := newTable(cmd, "name\tshape\tstored\torder\tloads as")
-			for _, e := range entries {
-				order, loads := "C", e.DType.String()
-				if e.Fortran {
-					order = "Fortran"
-				}
-				if e.Err != nil {
-					loads = "nothing: " + e.Err.Error()
-				}
-				fmt.Fprintf(table, "%q\t%v\t%q\t%s\t%s\n", e.Name, e.Shape, e.Stored, order, loads)
-			}
-			return table.Flush()
-		},
+		}
+		return listEntries(cmd, entries)
 	}
+	return cmd
+}
+
+func listEntries(cmd *cobra.Command, entries []tensorfile.Entry) error {
+	table := newTable(cmd, "name\tshape\tstored\torder\tloads as")
+	for _, e := range entries {
+		order, loads := "C", e.DType.String()
+		if e.Fortran {
+			order = "Fortran"
+		}
+		if e.Err != nil {
+			loads = "nothing: " + e.Err.Error()
+		}
+		fmt.Fprintf(table, "%q\t%v\t%q\t%s\t%s\n", e.Name, e.Shape, e.Stored, order, loads)
+	}
+	return table.Flush()
+}
+
+func listMetadata(cmd *cobra.Command, metadata map[string]string) error {
+	table := newTable(cmd, "key\tvalue")
+	for _, key := range slices.Sorted(maps.Keys(metadata)) {
+		fmt.Fprintf(table, "%q\t%q\n", key, metadata[key])
+	}
+	return table.Flush()
 }
 
 func includeCommand() *cobra.Command {

@@ -55,7 +55,7 @@ func newRoot() *cobra.Command {
 		Use:   "vkt",
 		Short: "Broadcast-aware tensor operations on a Vulkan device",
 		Long: "Broadcast-aware tensor operations on a Vulkan device.\n\n" +
-			"An operand is FILE or FILE:NAME, from a .npy, .npz or .safetensors file.\nAn output file is replaced only if the run succeeds.",
+			"An operand is FILE or FILE:NAME, from a .npy, .npz, .safetensors or GGUF file.\nAn output file is replaced only if the run succeeds.",
 		Example:      "  vkt devices\n  vkt matmul a.npy model.safetensors:w --transpose-b -o y.npy\n  vkt mul image.npy gains.npy -o out.npy --verify",
 		SilenceUsage: true, SilenceErrors: true,
 	}
@@ -69,7 +69,7 @@ func newRoot() *cobra.Command {
 	root.AddCommand(a.evalCommand(), a.reduceCommand(), a.cumSumCommand())
 	root.AddCommand(a.concatCommand(), a.padCommand(), a.scatterAddCommand(), a.windowsCommand(), a.rangeCommand(), a.fullCommand())
 	root.AddCommand(a.einsumCommand(), a.sumCommand(), a.softmaxCommand(), a.normCommand("layernorm"), a.normCommand("rmsnorm"),
-		a.topKCommand(), a.gatherCommand(), a.convertCommand(), compareCommand(), infoCommand(), devicesCommand(), includeCommand(),
+		a.attentionCommand(), a.topKCommand(), a.gatherCommand(), a.convertCommand(), compareCommand(), infoCommand(), devicesCommand(), includeCommand(),
 		a.benchCommand(), a.tuneCommand())
 	return root
 }

@@ -251,6 +251,7 @@ const (
 const (
 	SubgroupFeatureBasicBit   SubgroupFeatureFlags = 1
 	SubgroupFeatureShuffleBit SubgroupFeatureFlags = 16
+	SubgroupFeatureVoteBit    SubgroupFeatureFlags = 2
 )
 
 var resultNames = map[Result]string{

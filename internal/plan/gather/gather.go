@@ -34,8 +34,28 @@ const MaxFromEnd = min(math.MaxUint32, math.MaxInt)
 // Plan implements plan.Problem.
 func (g Gather) Plan(b *steps.Builder, s space.Space) error {
 	b.Name("gather", "gather")
-	s = s.WithInner()
+	if s.Operands[Table].DType.IsBlocks() {
+		return g.planBlocks(b, s)
+	}
 	s.Operands[Out].DType = s.Operands[Out].Bits()
+	return g.plan(b, s, runWalk{})
+}
+
+// walk is a way to share out the output among threads.
+type walk interface {
+	load(space.Space) space.Load
+	setUp(space.Space) setup
+}
+
+// setup is what a walk comes to for one dispatch.
+type setup struct {
+	constants    shaders.Constants
+	axes         []space.Axis
+	items, width int
+}
+
+func (g Gather) plan(b *steps.Builder, s space.Space, w walk) error {
+	s = s.WithInner()
 	entries, end := len(s.Axes)-1, 0
 	if g.FromEnd {
 		end = s.Last().Size
@@ -46,19 +66,45 @@ func (g Gather) Plan(b *steps.Builder, s space.Space) error {
 		s = s.Without(Table)
 	}
 	s.Axes[entries].Strides[tableEntry] = 1
-	return split(b, s, end)
+	return split(b, s, w, end)
 }
 
 // split cuts the table too, where it is too large to bind. end is added to a negative index.
-func split(b *steps.Builder, s space.Space, end int) error {
+func split(b *steps.Builder, s space.Space, w walk, end int) error {
 	limits := b.Target.Limits
 	limits.Loop = math.MaxInt // the kernel does not loop over the table
-	visit := func(piece space.Space) error { return dispatch(b, piece, end) }
+	visit := func(piece space.Space) error { return dispatch(b, piece, w, end) }
 	halveTable := func(piece space.Space) error {
-		return piece.Halves(len(piece.Axes)-1, func(half space.Space) error { return split(b, half, end) })
+		return piece.Halves(len(piece.Axes)-1, func(half space.Space) error { return split(b, half, w, end) })
 	}
-	return s.Split(&limits, load, visit, halveTable)
+	return s.Split(&limits, w.load, visit, halveTable)
 }
+
+func constants(s space.Space, quads int) shaders.GatherConstants {
+	c := shaders.GatherConstants{TypeIndices: kernel.TypeOf(s, Indices)}
+	c.Threads, c.Quads, c.Operands, c.TypeOut = threads, quads, buffers, kernel.TypeOf(s, Out)
+	return c
+}
+
+func dispatch(b *steps.Builder, s space.Space, w walk, end int) error {
+	set := w.setUp(s)
+	specialized, err := b.Target.Kernel(set.constants)
+	if err != nil {
+		return err
+	}
+	d := b.Start(specialized, w.load(s))
+	d.BindFirst(s, buffers)
+	push := &shaders.GatherPush{
+		Items: uint32(set.items), Width: int32(set.width),
+		OutAt: d.At[Out], TableAt: d.At[Table], IndicesAt: d.At[Indices],
+		First: uint32(s.Operands[tableEntry].Offset), Count: uint32(s.Last().Size), End: uint32(end), Stride: int32(s.Last().Strides[Table]),
+	}
+	d.Table(set.axes, buffers, push.Axes[:])
+	return d.Add(shaders.Words(push), s)
+}
+
+// runWalk gives each thread a run of elements.
+type runWalk struct{}
 
 // runs is the free axes, ending with one that counts runs along which the index does not change.
 type runs struct {
@@ -76,32 +122,18 @@ func runsOf(s space.Space) runs {
 	return runs{walk.Cut(len(walk.Axes)-1, 0, space.CeilDiv(width, kernel.Quad*quads)), width, quads}
 }
 
-func load(s space.Space) space.Load {
+func (runWalk) load(s space.Space) space.Load {
 	count := s.Free().Count()
 	return space.Load{Groups: space.CeilDiv(runsOf(s).Count(), threads), Indices: count, Cost: space.Times(count, space.ElementCost)}
 }
 
-func dispatch(b *steps.Builder, s space.Space, end int) error {
-	walk := runsOf(s)
-	c := shaders.Gather{TypeIndices: kernel.TypeOf(s, Indices), Rank: len(walk.Axes)}
-	c.Threads, c.Quads, c.Operands = threads, walk.quads, buffers
-	c.TypeOut = kernel.TypeOf(s, Out)
-	if walk.width > 1 {
-		along, run := len(walk.Axes)-1, kernel.Quad*walk.quads
+func (runWalk) setUp(s space.Space) setup {
+	r := runsOf(s)
+	c := shaders.Gather{GatherConstants: constants(s, r.quads), Rank: len(r.Axes)}
+	if r.width > 1 {
+		along, run := len(r.Axes)-1, kernel.Quad*r.quads
 		c.AccessOut = kernel.Stores(s, along, run)
 		c.AccessTable = kernel.Loads(s, Table, along, run)
 	}
-	specialized, err := b.Target.Kernel(c)
-	if err != nil {
-		return err
-	}
-	d := b.Start(specialized, load(s))
-	d.BindFirst(s, buffers)
-	push := &shaders.GatherPush{
-		Items: uint32(walk.Count()), Width: int32(walk.width),
-		OutAt: d.At[Out], TableAt: d.At[Table], IndicesAt: d.At[Indices],
-		First: uint32(s.Operands[tableEntry].Offset), Count: uint32(s.Last().Size), End: uint32(end), Stride: int32(s.Last().Strides[Table]),
-	}
-	d.Table(walk.Axes, buffers, push.Axes[:])
-	return d.Add(shaders.Words(push), s)
+	return setup{constants: c, axes: r.Axes, items: r.Count(), width: r.width}
 }

@@ -2,17 +2,18 @@ package product
 
 import (
 	"github.com/vktensor/vktensor/internal/plan/epilogue"
+	"github.com/vktensor/vktensor/internal/plan/kernel"
 	"github.com/vktensor/vktensor/internal/plan/steps"
 	"github.com/vktensor/vktensor/internal/space"
 	"github.com/vktensor/vktensor/shaders"
 )
 
-func load(c *choice) space.Load {
+func load[P any](c *kernel.Choice[P, Tiling]) space.Load {
 	g := c.Work.Gemm
 	return space.Load{Groups: c.Groups, Indices: g.Free().Count(), Cost: g.cost()}
 }
 
-func dispatch(b *steps.Builder, c *choice) error {
+func dispatch[P any](b *steps.Builder, c *kernel.Choice[P, Tiling]) error {
 	w, g, d := c.Work, c.Work.Gemm, b.Start(c.Specialized, load(c))
 	m, n, k := g.m(), g.n(), g.k()
 	d.BindFirst(g.Space, epilogue.MaxOperands)

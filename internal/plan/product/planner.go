@@ -44,7 +44,7 @@ func (pl planner) plan(p Product, s space.Space) error {
 	}
 	return kernel.Splitter[Classified, Tiling]{
 		Choose: func(piece space.Space) (*choice, error) { return pl.choose(p, piece) },
-		Load:   load,
+		Load:   load[Classified],
 		Visit:  pl.run,
 		Inner: func(piece space.Space) error {
 			if len(piece.Inner().Axes) > 1 {

@@ -75,6 +75,12 @@ func (p Product) Plan(b *steps.Builder, s space.Space) error {
 	if s.Inner().Count() == 0 {
 		return sum.Plan(b, s.Without(A, B))
 	}
+	if s.Operands[A].DType.IsBlocks() {
+		s = s.Pick(Out, B, A, C, AScale, BScale)
+	}
+	if s.Operands[B].DType.IsBlocks() {
+		return p.planBlocks(b, s)
+	}
 	return planner{Builder: b, sums: sum.Operator}.plan(p, s)
 }
 

@@ -97,9 +97,8 @@ func (k Tile) Setup(t *launch.Target, problem Classified) (Setup, bool) {
 	if threadsM*threadsN%max(k.Depth&-k.Depth, kernel.Quad) != 0 {
 		return Setup{}, false
 	}
-	c := shaders.GemmTile{
-		ProductConstants: g.constants(threadsM*threadsN, 1),
-
+	c := shaders.GemmTile{ProductConstants: g.constants(threadsM*threadsN, 1)}
+	c.TileRoomConstants = shaders.TileRoomConstants{
 		BM: k.Block.M, BN: k.Block.N, BK: demand.Depth,
 		TM: k.Thread.M, TN: k.Thread.N,
 		LanesN: min(k.LanesN, threadsN), Band: g.band(k.Block, k.Band),

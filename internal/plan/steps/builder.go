@@ -59,6 +59,9 @@ func (b *Builder) Explain(estimate fmt.Stringer) {
 	}
 }
 
+// Reserve has a kernel compiled with the plan, whether or not a step runs it.
+func (b *Builder) Reserve(k *launch.Kernel) { b.plan.Reserves = append(b.plan.Reserves, k) }
+
 var errTooManySteps = fault.New(launch.ErrLimit, "it takes more than %d dispatches, the most for one operation; run it on slices", launch.MaxSteps)
 
 // Afford refuses work whose cost alone needs too many steps, before any of them is planned.

@@ -1,0 +1,71 @@
+package attention
+
+import (
+	"cmp"
+
+	"github.com/vktensor/vktensor/internal/launch"
+	"github.com/vktensor/vktensor/internal/plan/kernel"
+	"github.com/vktensor/vktensor/internal/space"
+	"github.com/vktensor/vktensor/shaders"
+)
+
+func init() {
+	prefer := kernel.Prefer
+	kernels.Add(
+		Lanes{Name: "attention-few", SharesRows: true, Threads: prefer(128), Elements: prefer(8), Rows: prefer(4), Keys: prefer(2), Hints: kernel.Hints{Resident: 4, ShortestPart: 128}},
+		Lanes{Name: "attention-many", Threads: prefer(128), Elements: prefer(16), Rows: prefer(4), Keys: prefer(2), Hints: kernel.Hints{Resident: 2, ShortestPart: 128}},
+	)
+}
+
+// Lanes works in f32, in registers, on any device.
+type Lanes struct {
+	Name       string
+	SharesRows bool             // all of a workgroup's teams have the same rows, and take turns at the keys
+	Threads    kernel.Preferred `sweep:"THREADS"`
+	Elements   kernel.Preferred `sweep:"elements"` // of a row, for each thread of a team
+	Rows       kernel.Preferred `sweep:"ROWS"`     // for a team
+	Keys       kernel.Preferred `sweep:"KEYS"`     // that it takes at once
+	kernel.Hints
+}
+
+// Info implements Kernel.
+func (k Lanes) Info() launch.Info { return launch.Info{Name: k.Name, Shader: shaders.AttentionLanes{}} }
+
+// fewRows is the most for which reading the keys is the main work.
+const fewRows = 16
+
+// Bid implements Kernel.
+func (k Lanes) Bid(_ *launch.Target, h Heads) kernel.Bid {
+	return kernel.General.If(k.SharesRows == (h.rows() <= fewRows))
+}
+
+// Setup implements Kernel.
+func (k Lanes) Setup(t *launch.Target, h Heads) (Setup, bool) {
+	threads, elements, rows, keys := kernel.Threads(t, k.Threads), k.Elements.Value, k.Rows.Value, k.Keys.Value
+	switch {
+	case t.CPU: // a barrier is slow there, so a workgroup is one subgroup
+		threads, keys = k.Threads.Or(t.Subgroup), k.Keys.Or(1)
+	case t.Registers == launch.ScarceRegisters:
+		elements, rows, keys = k.Elements.Or(8), k.Rows.Or(1), k.Keys.Or(1)
+	}
+	if k.SharesRows && h.rows() == 1 {
+		rows = k.Rows.Or(1)
+	}
+	wider := max(h.width().Size, h.columns().Size)
+	lanes := min(space.CeilPow2(space.CeilDiv(wider, elements)), threads)
+	if t.CPU && !t.Has(launch.Shuffles) && !k.Elements.Fixed {
+		lanes, rows = 1, k.Rows.Or(1)
+	}
+	quads := min(kernel.QuadsInChunk(h.Operands[K]), kernel.QuadsToCover(space.CeilDiv(wider, lanes)))
+	step, teams := lanes*quads*kernel.Quad, 0
+	if k.SharesRows {
+		teams = threads / lanes
+	}
+	c := shaders.AttentionLanes{
+		AttentionConstants: h.constants(t, threads, quads, space.RoundUp(h.width().Size, step), space.RoundUp(h.columns().Size, step)),
+
+		Lanes: lanes, Teams: cmp.Or(teams, 1), Rows: rows, Keys: keys,
+	}
+	w := Tiling{Rows: threads / (lanes * c.Teams) * rows, Columns: c.Columns, Hints: k.Hints}
+	return Setup{Constants: c, Work: w}, threads == space.FloorPow2(threads)
+}

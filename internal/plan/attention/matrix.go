@@ -1,0 +1,89 @@
+package attention
+
+import (
+	"github.com/vktensor/vktensor/internal/launch"
+	"github.com/vktensor/vktensor/internal/plan/kernel"
+	"github.com/vktensor/vktensor/internal/space"
+	"github.com/vktensor/vktensor/shaders"
+)
+
+// The first that suits a problem, and fits the device, runs it.
+func init() {
+	hints := func(resident int) kernel.Hints { return kernel.Hints{Resident: resident, ShortestPart: 128} }
+	kernels.Add(
+		Matrix{Name: "attention-16x32", Rows: 16, Keys: 32, SubgroupRows: 16, Hints: hints(8)},
+		Matrix{Name: "attention-16x16", Rows: 16, Keys: 16, SubgroupRows: 16, Hints: hints(8)},
+		Matrix{Name: "attention-128x64", Rows: 128, Keys: 64, SubgroupRows: 16, Hints: hints(1)},
+		Matrix{Name: "attention-64x32", Rows: 64, Keys: 32, SubgroupRows: 16, Hints: hints(2)},
+		Matrix{Name: "attention-32x16", Rows: 32, Keys: 16, SubgroupRows: 16, Hints: hints(4)},
+	)
+}
+
+// Matrix works on cooperative matrices, and rounds the weights to their type.
+type Matrix struct {
+	Name         string
+	Rows         int  `sweep:"BM"` // a workgroup's
+	Keys         int  `sweep:"BN"` // in shared memory
+	SubgroupRows int  `sweep:"WM"`
+	Ahead        bool `sweep:"AHEAD"`
+	kernel.Hints
+}
+
+// Info implements Kernel.
+func (k Matrix) Info() launch.Info {
+	return launch.Info{Name: k.Name, Shader: shaders.AttentionMatrix{}, Needs: launch.Matrices, Suits: launch.GPUs}
+}
+
+// fragmentSide divides every tile's sides.
+const fragmentSide = 16
+
+// padded returns the width, and the columns in a tile. Wider values take several tiles, each of which finds the scores again.
+func (h Heads) padded() (width, columns int) {
+	const mostColumns = 128
+	all := h.columns().Size
+	return space.RoundUp(h.width().Size, fragmentSide), space.RoundUp(space.CeilDiv(all, space.CeilDiv(all, mostColumns)), fragmentSide)
+}
+
+// Bid implements Kernel.
+func (k Matrix) Bid(t *launch.Target, h Heads) kernel.Bid {
+	suits := (k.Rows <= fewRows) == (h.rows() <= fewRows)
+	return kernel.Specialist.If(suits && !t.CPU && !k.spillsOn(t, h))
+}
+
+// spillsOn goes by the words that a thread keeps: its queries, scores and sums, and its share of the next slabs.
+func (k Matrix) spillsOn(t *launch.Target, h Heads) bool {
+	most := map[launch.Registers]int{launch.AmpleRegisters: 232, launch.ModestRegisters: 128}[t.Registers]
+	width, columns := h.padded()
+	slab := max(width, columns)
+	if k.Ahead {
+		slab = width + columns
+	}
+	subgroups := max(k.Rows/k.SubgroupRows, 1)
+	return (k.SubgroupRows*(width/2+k.Keys+columns+2*fragmentSide)+k.Keys*slab/2/subgroups)/t.Subgroup > most
+}
+
+// Setup implements Kernel.
+func (k Matrix) Setup(t *launch.Target, h Heads) (Setup, bool) {
+	const quads = 2
+	dtype := h.Operands[Q].DType
+	fragment, exists := t.Fragments[dtype]
+	isAlike := h.Operands[K].DType == dtype && h.Operands[V].DType == dtype
+	fits := space.Divides(fragment.M, k.SubgroupRows) && space.Divides(k.SubgroupRows, k.Rows) &&
+		space.Divides(fragment.N, k.Keys) && space.Divides(fragment.K, k.Keys) && space.Divides(fragment.K, fragmentSide)
+	if !exists || !isAlike || !fits {
+		return Setup{}, false
+	}
+	width, columns := h.padded()
+	c := shaders.AttentionMatrix{
+		AttentionConstants: h.constants(t, k.Rows/k.SubgroupRows*t.Subgroup, quads, width, columns),
+		MatrixConstants:    shaders.MatrixConstants{FM: fragment.M, FN: fragment.N, FK: fragment.K},
+
+		BM: k.Rows, BN: k.Keys, WM: k.SubgroupRows, Ahead: k.Ahead,
+	}
+	for _, access := range []*shaders.Access{&c.AccessQ, &c.AccessK, &c.AccessV} {
+		if *access != shaders.Aligned { // it has only one other way
+			*access = shaders.Strided
+		}
+	}
+	return Setup{Constants: c, Matrices: dtype, Work: Tiling{Rows: k.Rows, Columns: columns, Hints: k.Hints}}, true
+}

@@ -1,0 +1,30 @@
+package reference
+
+import "github.com/vktensor/vktensor/tensor"
+
+// MatMulWithBlocks is [MatMulWithBias] where one factor is the f32 array that [tensor.ExpandBlocks] gave. If the
+// other has 16 bits, a device may round those weights to its type first, so the bounds allow for either.
+func MatMulWithBlocks(p Product, bias *tensor.Array, out Output) (*Result, error) {
+	r, err := MatMulWithBias(p, bias, out)
+	if err != nil {
+		return nil, err
+	}
+	weights, other := &p.B, p.A
+	if p.B.Array.DType() != tensor.F32 {
+		weights, other = &p.A, p.B
+	}
+	if other.Array.DType() == tensor.F32 {
+		return r, nil
+	}
+	if weights.Array, err = tensor.FromFloat64s(other.Array.DType(), weights.Array.Float64s(), weights.Array.Shape()...); err != nil {
+		return nil, err
+	}
+	rounded, err := MatMulWithBias(p, bias, out)
+	if err != nil {
+		return nil, err
+	}
+	for i := range r.exact {
+		r.low[i], r.high[i] = min(r.low[i], rounded.low[i]), max(r.high[i], rounded.high[i])
+	}
+	return r, nil
+}

@@ -1,0 +1,65 @@
+// A few rows by a matrix of blocks, in f32. A workgroup has ROWS rows of A; LANES threads share COLUMNS lines of B, and add up their parts.
+#version 450
+#extension GL_GOOGLE_include_directive : require
+#define EXCHANGE
+#include "include/product.glsl"
+#include "include/lanes.glsl"
+#define WORDS bWords
+#define CHUNKS bChunks
+#include "include/blocks.glsl"
+
+layout(constant_id = 20) const int LANES = 32;
+layout(constant_id = 21) const int ROWS = 1;
+layout(constant_id = 22) const int COLUMNS = 1;
+layout(constant_id = 23) const int BAND = 8;
+
+// Where few rows share a weight, it is cheaper to scale their sums than to scale it.
+const bool SCALES_SUMS = !HAS_MINIMUMS && ROWS <= 2;
+const int OCTETS_A_SCALE = BLOCKS == Q6_K ? 1 : UNIT / OCTET;
+
+float sums[ROWS][COLUMNS], unscaled[ROWS][COLUMNS];
+int aRows[ROWS], bLines[COLUMNS];
+
+void addUnit(int number) {
+    Unit units[COLUMNS];
+    UNROLLED(j, COLUMNS) units[j] = unpackUnit(fetchUnit(bLines[j], number), bLines[j], number);
+    UNROLLED(octet, UNIT / OCTET) {
+        uvec4 terms[ROWS][QUADS];
+        UNROLLED(i, ROWS) aRun(ALIGNED, aRows[i] + storedTerm(number * UNIT) + storedTerm(octet * OCTET), 1, RUN, terms[i]);
+        UNROLLED(j, COLUMNS) UNROLLED(i, ROWS) {
+            float sum = !SCALES_SUMS ? sums[i][j] : octet % OCTETS_A_SCALE == 0 ? 0 : unscaled[i][j];
+            UNROLLED(quad, QUADS) {
+                vec4 weights = SCALES_SUMS ? quantsOf(units[j], 2 * octet + quad) : weightsOf(units[j], 2 * octet + quad);
+                UNROLLED(e, 4) sum = fma(weights[e], asFloat(terms[i][quad][e]), sum);
+            }
+            if (!SCALES_SUMS) sums[i][j] = sum;
+            else if ((octet + 1) % OCTETS_A_SCALE == 0) sums[i][j] = fma(sum, units[j].scales[octet], sums[i][j]);
+            else unscaled[i][j] = sum;
+        }
+    }
+}
+
+void main() {
+    if (groupIndex() >= p.items) return;
+    int lane = int(uint(threadIndex()) % LANES), team = int(uint(threadIndex()) / LANES);
+    ivec2 corner = locateBanded(groupIndex(), BAND) * ivec2(ROWS, THREADS / LANES * COLUMNS);
+    corner.y += team * COLUMNS;
+    UNROLLED(i, ROWS) aRows[i] = at[A] + min(corner.x + i, p.m - 1) * p.aM;
+    UNROLLED(j, COLUMNS) bLines[j] = at[B] + min(corner.y + j, p.n - 1) * p.bN;
+    UNROLLED(i, ROWS) UNROLLED(j, COLUMNS) sums[i][j] = 0;
+    for (int number = lane; number < p.k / UNIT; number += LANES) addUnit(number);
+
+    // Every lane ends with every total, and each keeps a different one to store.
+    const int RESULTS = ROWS * COLUMNS, TURNS = CEIL_DIV(RESULTS, LANES);
+    uint kept[TURNS];
+    UNROLLED(r, RESULTS) {
+        uint sum = asBits(sums[r / COLUMNS][r % COLUMNS]);
+        [[unroll]] for (int bit = 1; bit < LANES; bit *= 2) sum = addSums(sum, exchange(sum, bit));
+        if (r % LANES == 0 || r % LANES == lane) kept[r / LANES] = sum;
+    }
+    UNROLLED(turn, TURNS) {
+        uint r = turn * LANES + lane;
+        int m = corner.x + int(r / COLUMNS), n = corner.y + int(r % COLUMNS);
+        if (r < RESULTS && m < p.m && n < p.n) storeOne(at[OUT] + m * p.outM + n * p.outN, epilogue(kept[turn], at, m, n));
+    }
+}

@@ -1,0 +1,135 @@
+// Unpacks GGUF's block formats, as they are stored. Define WORDS and CHUNKS, the arrays that hold them, then include this.
+//
+// A thread takes a unit: 32 weights whose bits lie together. They are four octets of neighbours, but in the formats
+// of 256 the octets are not neighbours. So kernels count terms in the order of units, and storedTerm says where each belongs.
+// A weight is scale * (quant - QUANT_BIAS) - minimum.
+layout(constant_id = 53) const int BLOCKS = Q4_0;
+
+const int UNIT = 32, OCTET = 8, BLOCK_UNITS = BLOCK_LENGTH(BLOCKS) / UNIT;
+const bool HAS_MINIMUMS = BLOCKS == Q4_K || BLOCKS == Q5_K;
+const int QUANT_BIAS = BLOCKS == Q8_0 ? 128 : BLOCKS == Q6_K ? 32 : BLOCKS == Q5_0 ? 16 : BLOCKS == Q4_0 ? 8 : 0;
+const uint LOW_NIBBLES = 0x0f0f0f0fu;
+
+int storedTerm(int k) {
+    if (HAS_MINIMUMS) return k & ~0x30 | k >> 1 & 0x10 | k << 1 & 0x20;
+    if (BLOCKS == Q6_K) return k & ~0x78 | k >> 2 & 0x18 | k << 2 & 0x60;
+    return k;
+}
+
+// Words stay as they were loaded until they are unpacked, so that nothing waits for them sooner.
+struct Packed { uint words[13]; };
+
+struct Unit {
+    uint quants[UNIT / 4]; // a byte each
+    vec4 scales, minimums; // of the octets
+};
+
+uint blockAt(int rowAt, uint unit) { return uint(rowAt) + unit / BLOCK_UNITS * BLOCK_BYTES(BLOCKS); }
+
+// Blocks with minimums start at multiples of 16 bytes, and the others at multiples of 2.
+#define FETCH_WORDS(first, count, byte) UNROLLED(w, count) raw.words[(first) + w] = WORDS[(byte) / 4 + w]
+#define FETCH_CHUNK(first, byte) { uvec4 chunk = CHUNKS[(byte) / 16]; UNROLLED(w, 4) raw.words[(first) + w] = chunk[w]; }
+
+Packed fetchUnit(int rowAt, uint unit) {
+    Packed raw;
+    uint block = blockAt(rowAt, unit), u = unit % BLOCK_UNITS;
+    if (HAS_MINIMUMS) { // two f16 factors, 12 bytes of 6-bit scales and minimums, any fifth bits, and the nibbles
+        FETCH_CHUNK(0, block);
+        FETCH_CHUNK(4, block + (BLOCKS == Q5_K ? 48 : 16) + 16 * u);
+        if (BLOCKS == Q5_K) FETCH_CHUNK(8, block + 16 + 16 * (u % 2));
+    } else if (BLOCKS == Q6_K) { // 128 bytes of nibbles, 64 of pairs of high bits, 16 of scales, and an f16 factor
+        uint nibbles = block + 64 * (u / 4) + 8 * (u % 4);
+        FETCH_WORDS(0, 3, nibbles);
+        FETCH_WORDS(3, 3, nibbles + 32);
+        FETCH_WORDS(6, 3, block + 128 + 8 * u);
+        FETCH_WORDS(9, 3, block + 192 + 8 * (u / 4));
+        FETCH_WORDS(12, 1, block + 208);
+    } else { // an f16 scale, any fifth bits, and the quants
+        FETCH_WORDS(0, BLOCK_BYTES(BLOCKS) / 4 + 1, block);
+    }
+    return raw;
+}
+
+// wordFrom returns the four bytes that start halfway through a word, or else at the given one.
+uint wordFrom(Packed raw, int word, bool isHalfway, int otherwise) {
+    return isHalfway ? raw.words[word] >> 16 | raw.words[word + 1] << 16 : raw.words[otherwise];
+}
+
+float halfIn(uint word, bool isHigh) { return unpackHalf2x16(isHigh ? word >> 16 : word).x; }
+
+Unit unpackSmall(Packed raw, bool isOdd) {
+    Unit unit;
+    const int first = BLOCKS == Q5_0 ? 1 : 0; // after the scale
+    uint fifths = wordFrom(raw, 0, !isOdd, 1);
+    UNROLLED(w, BLOCKS == Q8_0 ? 8 : 4) {
+        uint word = wordFrom(raw, first + w, !isOdd, first + w + 1);
+        if (BLOCKS == Q8_0) unit.quants[w] = word ^ 0x80808080u;
+        else UNROLLED(high, 2) unit.quants[w % 4 + 4 * high] = word >> 4 * high & LOW_NIBBLES;
+    }
+    // The product puts each of four bits in a byte of its own.
+    if (BLOCKS == Q5_0) UNROLLED(w, 8) unit.quants[w] |= (fifths >> 4 * w & 15u) * 0x02040810u & 0x10101010u;
+    unit.scales = vec4(halfIn(raw.words[0], isOdd));
+    unit.minimums = vec4(0);
+    return unit;
+}
+
+// smallByte returns a byte of a word, less a bias. Set in a float's digits, it needs no conversion, which is slow on GPUs.
+float smallByte(uint word, int place, int bias) {
+    const int digits = 23, exponentBias = 127;
+    int shift = 8 * (place % 2);
+    uint bits = (place < 2 ? word : word >> 16) & 0xffu << shift | uint(exponentBias + digits - shift) << digits;
+    precise float value = asFloat(bits) - float((1 << digits - shift) + bias);
+    return value;
+}
+
+// A unit is half of each of two neighbouring sub-blocks of 32, the first in the low nibbles.
+Unit unpackWithMinimums(Packed raw, uint u) {
+    Unit unit;
+    uint pair = u / 2;
+    UNROLLED(w, 4) UNROLLED(high, 2) {
+        unit.quants[w + 4 * high] = raw.words[4 + w] >> 4 * high & LOW_NIBBLES;
+        if (BLOCKS == Q5_K) unit.quants[w + 4 * high] |= (raw.words[8 + w] >> 2 * pair + high & 0x01010101u) << 4;
+    }
+    // The first four sub-blocks have six bits of a byte each. The others have nibbles, and those bytes' top two bits.
+    uvec2 early = uvec2(raw.words[1], raw.words[2]);
+    uvec2 late = uvec2(raw.words[3], raw.words[3] >> 4) & LOW_NIBBLES | early >> 2 & 0x30303030u;
+    uvec2 both = (pair < 2 ? early & 0x3f3f3f3fu : late) >> 16 * (pair % 2);
+    vec2 factors = unpackHalf2x16(raw.words[0]);
+    unit.scales = (factors.x * vec2(smallByte(both.x, 0, 0), smallByte(both.x, 1, 0))).xxyy;
+    unit.minimums = (factors.y * vec2(smallByte(both.y, 0, 0), smallByte(both.y, 1, 0))).xxyy;
+    return unit;
+}
+
+// A unit is an octet from each quarter of half a block.
+Unit unpackSixes(Packed raw, uint u, bool isOdd) {
+    Unit unit;
+    UNROLLED(octet, 4) UNROLLED(w, 2) {
+        int word = 3 * (octet % 2) + w;
+        uint nibbles = wordFrom(raw, word, isOdd, word) >> 4 * (octet / 2) & LOW_NIBBLES;
+        unit.quants[2 * octet + w] = nibbles | (wordFrom(raw, 6 + w, isOdd, 6 + w) >> 2 * octet & 0x03030303u) << 4;
+    }
+    UNROLLED(octet, 4) {
+        uint signedScales = wordFrom(raw, 9 + octet / 2, isOdd, 9 + octet / 2) >> 8 * (u / 2 % 2);
+        unit.scales[octet] = halfIn(raw.words[12], isOdd) * smallByte(signedScales ^ 0x80808080u, 2 * (octet % 2), 128);
+    }
+    unit.minimums = vec4(0);
+    return unit;
+}
+
+Unit unpackUnit(Packed raw, int rowAt, uint unit) {
+    bool isOdd = (blockAt(rowAt, unit) & 2) != 0; // the block starts halfway through a word
+    if (HAS_MINIMUMS) return unpackWithMinimums(raw, unit % BLOCK_UNITS);
+    if (BLOCKS == Q6_K) return unpackSixes(raw, unit % BLOCK_UNITS, isOdd);
+    return unpackSmall(raw, isOdd);
+}
+
+vec4 quantsOf(Unit unit, int quad) {
+    vec4 quants;
+    UNROLLED(e, 4) quants[e] = smallByte(unit.quants[quad], e, QUANT_BIAS);
+    return quants;
+}
+
+vec4 weightsOf(Unit unit, int quad) {
+    if (HAS_MINIMUMS) return fma(quantsOf(unit, quad), vec4(unit.scales[quad / 2]), vec4(-unit.minimums[quad / 2]));
+    return quantsOf(unit, quad) * unit.scales[quad / 2];
+}
