@@ -28,12 +28,13 @@ func targetOf(p *vk.Physical) *launch.Target {
 	if p.Quirks.Has(vk.CappedLoops) {
 		t.Limits.Loop = 1 << 13
 	}
+	canReduce := f.MatrixReductions && f.MatrixConversions && f.Maintenance4 // those builds are SPIR-V 1.6
 	for _, m := range p.Matrices {
 		dtype, err := tensor.ParseDType(m.Type)
 		// The kernel's tiles are multiples of 16 by 16, and it moves 8 bytes at the least.
 		usable := err == nil && t.Extended && 16%m.M == 0 && 16%m.N == 0 && 32%m.K == 0 && min(m.M, m.N, m.K) >= 8
 		if have := t.Fragments[dtype]; usable && m.M*m.N*m.K > have.M*have.N*have.K {
-			t.Fragments[dtype] = launch.Fragment{M: m.M, N: m.N, K: m.K, HalfSums: m.HalfSums, Converts: f.MatrixConversions && f.Maintenance4 && m.N == m.K}
+			t.Fragments[dtype] = launch.Fragment{M: m.M, N: m.N, K: m.K, HalfSums: m.HalfSums, Reduces: canReduce && m.N == m.K}
 		}
 	}
 	return t

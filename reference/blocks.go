@@ -1,9 +1,13 @@
 package reference
 
-import "github.com/vktensor/vktensor/tensor"
+import (
+	"math"
+
+	"github.com/vktensor/vktensor/tensor"
+)
 
 // MatMulWithBlocks is [MatMulWithBias] where one factor is the f32 array that [tensor.ExpandBlocks] gave. If the
-// other has 16 bits, a device may round those weights to its type first, so the bounds allow for either.
+// other has 16 bits, a device may round those weights to its type first, with ties to even or away from zero; the bounds allow for each.
 func MatMulWithBlocks(p Product, bias *tensor.Array, out Output) (*Result, error) {
 	r, err := MatMulWithBias(p, bias, out)
 	if err != nil {
@@ -16,15 +20,22 @@ func MatMulWithBlocks(p Product, bias *tensor.Array, out Output) (*Result, error
 	if other.Array.DType() == tensor.F32 {
 		return r, nil
 	}
-	if weights.Array, err = tensor.FromFloat64s(other.Array.DType(), weights.Array.Float64s(), weights.Array.Shape()...); err != nil {
-		return nil, err
+	toEven := weights.Array.Float64s()
+	awayFromZero := make([]float64, len(toEven))
+	for i, w := range toEven {
+		awayFromZero[i] = float64(math.Float32frombits(math.Float32bits(float32(w)) | 1)) // which is no tie
 	}
-	rounded, err := MatMulWithBias(p, bias, out)
-	if err != nil {
-		return nil, err
-	}
-	for i := range r.exact {
-		r.low[i], r.high[i] = min(r.low[i], rounded.low[i]), max(r.high[i], rounded.high[i])
+	for _, values := range [][]float64{toEven, awayFromZero} {
+		if weights.Array, err = tensor.FromFloat64s(other.Array.DType(), values, weights.Array.Shape()...); err != nil {
+			return nil, err
+		}
+		rounded, err := MatMulWithBias(p, bias, out)
+		if err != nil {
+			return nil, err
+		}
+		for i := range r.exact {
+			r.low[i], r.high[i] = min(r.low[i], rounded.low[i]), max(r.high[i], rounded.high[i])
+		}
 	}
 	return r, nil
 }

@@ -1,5 +1,6 @@
 // Attention in f32, for any device. A team of LANES threads holds ROWS rows in registers, each thread some of their columns.
 // TEAMS teams share those rows and take turns at the keys; the workgroup's further teams have further rows.
+// The threads that share rows are within one subgroup.
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #define EXCHANGE
@@ -47,8 +48,6 @@ void addValue(int key, float weights[ROWS]) {
     }
 }
 
-float partners(float x, int bit) { return asFloat(exchange(asBits(x), bit)); }
-
 // raiseTop gives a row a top that is no lower.
 void raiseTop(int i, float top) {
     float factor = falling(tops[i] - top, rate());
@@ -63,7 +62,7 @@ void takeKeys(int first) {
     UNROLLED(i, ROWS) {
         float top = tops[i];
         UNROLLED(u, KEYS) {
-            [[unroll]] for (int bit = 1; bit < LANES; bit *= 2) weights[u][i] += partners(weights[u][i], bit);
+            [[unroll]] for (int bit = 1; bit < LANES; bit *= 2) weights[u][i] += exchangeNearby(weights[u][i], bit);
             weights[u][i] = score(weights[u][i], rows[i], first + u * TEAMS);
             top = max(top, weights[u][i]);
         }
@@ -78,9 +77,9 @@ void takeKeys(int first) {
 
 void joinTeams(int bit) {
     UNROLLED(i, ROWS) {
-        raiseTop(i, max(tops[i], partners(tops[i], bit)));
-        totals[i] += partners(totals[i], bit);
-        UNROLLED(e, VALUE_RUNS * RUN) sums[i][e / 4][e % 4] += partners(sums[i][e / 4][e % 4], bit);
+        raiseTop(i, max(tops[i], exchangeNearby(tops[i], bit)));
+        totals[i] += exchangeNearby(totals[i], bit);
+        UNROLLED(e, VALUE_RUNS * RUN) sums[i][e / 4][e % 4] += exchangeNearby(sums[i][e / 4][e % 4], bit);
     }
 }
 
@@ -100,8 +99,12 @@ void main() {
     lane = int(thread % LANES);
     team = int(thread / LANES % TEAMS);
     int ownRow = int(thread / (LANES * TEAMS)) * ROWS;
+    // A loop that holds another stays rolled, and the arrays that it indexes would stay in memory.
+    [[dont_unroll]] for (int n = 0; n < ROWS; n++) {
+        Row row = findRow(ownRow + n);
+        UNROLLED(i, ROWS) if (i == n) rows[i] = row;
+    }
     UNROLLED(i, ROWS) {
-        rows[i] = findRow(ownRow + i);
         loadQuery(i);
         tops[i] = LOWEST_TOP;
         totals[i] = 0;

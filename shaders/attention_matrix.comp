@@ -1,16 +1,16 @@
 // Attention on KHR cooperative matrices. A subgroup keeps WM rows in fragments, and keys and values pass through shared memory.
 //
-// A fragment's elements have no coordinates, so the loop treats them all alike. It seldom needs a row's largest score:
-// a top is raised only when some score passes it by HEADROOM. A product with ones gives the total weights.
-// Where coordinates are needed, they come from a fragment that was loaded with them.
+// A fragment's elements have no coordinates, so each holds its own copy of its row's top, and a product with ones gives
+// the total weights. Where coordinates are needed, they come from a fragment that was loaded with them.
 #version 450
 #pragma floats_only
-#pragma conversions
+#pragma reductions
 #extension GL_GOOGLE_include_directive : require
 #include "include/matrix_extensions.glsl"
-#extension GL_KHR_shader_subgroup_vote : require
-#ifdef CONVERSIONS
+#ifdef MATRIX_REDUCTIONS
 #extension GL_NV_cooperative_matrix2 : require
+#else
+#extension GL_KHR_shader_subgroup_vote : require
 #endif
 #include "include/attention.glsl"
 #include "include/matrix.glsl"
@@ -22,15 +22,14 @@ layout(constant_id = 23) const int WM = 16; // a subgroup's rows
 layout(constant_id = 27) const bool AHEAD = false; // the next keys and the next values are in flight together
 const int ROWS = WM / FM, KEY_TILES = BN / FN, VALUE_TILES = COLUMNS / FN;
 
-// The top's own weight is 2^LIFT, so that f16 holds weights far below it, and those 2^HEADROOM above.
-const float LIFT = 7, HEADROOM = 8;
+// The top's own weight is 2^LIFT, so that f16 holds weights far below it.
+const float LIFT = 7;
 
 const int EXIT_COLUMNS = SMALLER(LOWEST_BIT(COLUMNS), 32), EXIT_PITCH = EXIT_COLUMNS / 4 + 1;
 const int KEY_CELLS = BN * (WIDTH / PER_CHUNK | 1), LOOP_CELLS = KEY_CELLS + BN * (COLUMNS / PER_CHUNK | 1);
 shared uvec4 cells[LARGER(LARGER(BM * (WIDTH / PER_CHUNK | 1), LOOP_CELLS), BM / WM * FM * EXIT_PITCH)];
 shared uvec4 spotCells[FM * FN / 4]; // each element's row * FN + column
 shared Row rows[BM];
-shared int rowTops[BM]; // as ordered makes them
 
 #define NAME q
 #define ACCESS ACCESS_Q
@@ -79,28 +78,26 @@ FragmentSum loadSpots() {
 int rowOf(int i, float spot) { return ownRow + i * FM + int(uint(spot) / FN); }
 int columnOf(int j, float spot) { return j * FN + int(uint(spot) % FN); }
 
-// ordered turns a float's bits into an integer of the same order, and back.
-int ordered(int bits) { return bits < 0 ? bits ^ 0x7fffffff : bits; }
+float largestScore(int i, int e) {
+    float largest = SCORE(i, 0)[e];
+    UNROLLED(j, KEY_TILES - 1) largest = max(largest, SCORE(i, j + 1)[e]);
+    return largest;
+}
 
-#ifdef CONVERSIONS
-FragmentA weights[ROWS * KEY_TILES];
-void keepWeights() { UNROLLED(n, ROWS * KEY_TILES) weights[n] = FragmentA(scores[n]); }
-FragmentA weightsAt(int i, int step) { return weights[i * KEY_TILES + step]; }
+// raiseTops gives a row of fragments tops that are no lower.
+void raiseTops(int i, FragmentSum higher) {
+    FragmentSum factors = FragmentSum(0);
+    EACH_ELEMENT(e) factors[e] = exp2((tops[i][e] - higher[e]) * rate());
+    tops[i] = higher;
+    totals[i] *= factors;
+    UNROLLED(j, VALUE_TILES) SUM(i, j) *= factors;
+}
+
+// Each of these gives startTops, followScores, keepWeights and weightsAt.
+#ifdef MATRIX_REDUCTIONS
+#include "include/attention_reductions.glsl"
 #else
-// Sums become factors only by way of memory.
-const int WEIGHTS_PITCH = BN + PER_CHUNK;
-shared Factor weights[BM * WEIGHTS_PITCH];
-
-void keepWeights() {
-    FragmentSum spots = loadSpots();
-    EACH_ELEMENT(e) UNROLLED(i, ROWS) UNROLLED(j, KEY_TILES) weights[rowOf(i, spots[e]) * WEIGHTS_PITCH + columnOf(j, spots[e])] = Factor(SCORE(i, j)[e]);
-}
-
-FragmentA weightsAt(int i, int step) {
-    FragmentA fragment;
-    coopMatLoad(fragment, weights, (ownRow + i * FM) * WEIGHTS_PITCH + step * FK, WEIGHTS_PITCH, BY_ROWS);
-    return fragment;
-}
+#include "include/attention_spots.glsl"
 #endif
 
 void multiplyKeys() {
@@ -117,30 +114,6 @@ void finishScores(int first) {
     UNROLLED(i, ROWS) EACH_ELEMENT(e) {
         Row row = rows[rowOf(i, spots[e])];
         UNROLLED(j, KEY_TILES) SCORE(i, j)[e] = score(SCORE(i, j)[e], row, first + columnOf(j, spots[e]));
-    }
-}
-
-float largestScore(int i, int e) {
-    float largest = SCORE(i, 0)[e];
-    UNROLLED(j, KEY_TILES - 1) largest = max(largest, SCORE(i, j + 1)[e]);
-    return largest;
-}
-
-void raiseTops() {
-    float excess = 0;
-    UNROLLED(i, ROWS) EACH_ELEMENT(e) excess = max(excess, largestScore(i, e) - tops[i][e]);
-    bool isPassed = subgroupAny(excess * rate() > HEADROOM);
-    FragmentSum spots;
-    [[dont_flatten]] if (isPassed) {
-        spots = loadSpots();
-        UNROLLED(i, ROWS) EACH_ELEMENT(e) atomicMax(rowTops[rowOf(i, spots[e])], ordered(floatBitsToInt(largestScore(i, e))));
-    }
-    syncSubgroup();
-    [[dont_flatten]] if (isPassed) UNROLLED(i, ROWS) EACH_ELEMENT(e) {
-        float top = intBitsToFloat(ordered(rowTops[rowOf(i, spots[e])])), factor = exp2((tops[i][e] - top) * rate());
-        tops[i][e] = top;
-        totals[i][e] *= factor;
-        UNROLLED(j, VALUE_TILES) SUM(i, j)[e] *= factor;
     }
 }
 
@@ -164,31 +137,32 @@ void addValues() {
     }
 }
 
+void takeSlab(int first, bool needsFinishing) {
+    kStash(false);
+    if (AHEAD) kFetch(first + BN);
+    else vFetch(first);
+    barrier();
+    multiplyKeys();
+    if (needsFinishing) finishScores(first);
+    followScores();
+    weighScores();
+    vStash(false);
+    if (AHEAD) vFetch(first + BN);
+    else kFetch(first + BN);
+    barrier();
+    addValues();
+}
+
 void takeKeys() {
     // The first row sees the fewest.
-    int seenByAll = min(rows[ownRow].end, keyEnd);
-    for (int first = keyStart; first < keyEnd; first += BN) {
-        kStash(false);
-        if (AHEAD) kFetch(first + BN);
-        else vFetch(first);
-        barrier();
-        multiplyKeys();
-        [[dont_flatten]] if (SCALED || first + BN > seenByAll) finishScores(first);
-        raiseTops();
-        weighScores();
-        vStash(false);
-        if (AHEAD) vFetch(first + BN);
-        else kFetch(first + BN);
-        barrier();
-        addValues();
-    }
+    int seenByAll = min(rows[0].end, keyEnd), first = keyStart;
+    if (!SCALED) for (; first + BN <= seenByAll; first += BN) takeSlab(first, false);
+    for (; first < keyEnd; first += BN) takeSlab(first, true);
 }
 
 void prepare() {
-    for (int row = int(gl_LocalInvocationIndex); row < BM; row += THREADS) {
-        rows[row] = findRow(row);
-        rowTops[row] = ordered(floatBitsToInt(LOWEST_TOP));
-    }
+    for (int row = int(gl_LocalInvocationIndex); row < BM; row += THREADS) rows[row] = findRow(row);
+    startTops();
     for (int cell = int(gl_LocalInvocationIndex); cell < spotCells.length(); cell += THREADS) spotCells[cell] = asBits(4 * cell + vec4(0, 1, 2, 3));
     barrier();
     qFetch(0);

@@ -1,4 +1,4 @@
-// A few rows by a matrix of blocks, in f32. A workgroup has ROWS rows of A; LANES threads share COLUMNS lines of B, and add up their parts.
+// A few rows by a matrix of blocks, in f32. A workgroup has ROWS rows of A; LANES threads of a subgroup share COLUMNS lines of B.
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #define EXCHANGE
@@ -53,9 +53,9 @@ void main() {
     const int RESULTS = ROWS * COLUMNS, TURNS = CEIL_DIV(RESULTS, LANES);
     uint kept[TURNS];
     UNROLLED(r, RESULTS) {
-        uint sum = asBits(sums[r / COLUMNS][r % COLUMNS]);
-        [[unroll]] for (int bit = 1; bit < LANES; bit *= 2) sum = addSums(sum, exchange(sum, bit));
-        if (r % LANES == 0 || r % LANES == lane) kept[r / LANES] = sum;
+        float sum = sums[r / COLUMNS][r % COLUMNS];
+        [[unroll]] for (int bit = 1; bit < LANES; bit *= 2) sum += exchangeNearby(sum, bit);
+        if (r % LANES == 0 || r % LANES == lane) kept[r / LANES] = asBits(sum);
     }
     UNROLLED(turn, TURNS) {
         uint r = turn * LANES + lane;

@@ -30,7 +30,9 @@ int bCell(uint line, int k) { return int(line % FN * B_PITCH + line / FN * (BK /
 
 uint narrowed(vec2 pair) {
 #ifdef MATRIX_BF16
-    return packUint2x16(bfloat16BitsToUintEXT(bf16vec2(pair)));
+    // NVIDIA's own conversion truncates. This takes ties away from zero, which is cheaper than to even.
+    uvec2 bits = asBits(pair) + 0x8000u;
+    return bits.x >> 16 | bits.y & 0xffff0000u;
 #else
     return packFloat2x16(f16vec2(pair));
 #endif

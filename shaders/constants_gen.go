@@ -189,7 +189,9 @@ type FinishConstants struct {
 
 // BlocksConstants holds the constants of include/blocks.glsl.
 type BlocksConstants struct {
-	Blocks Blocks
+	Blocks   Blocks
+	OnGpu    bool
+	InChunks bool // blocks of 32 are cut out of aligned chunks, which takes fewer loads
 }
 
 // BlocksDot holds the constants of blocks_dot.comp.
@@ -219,7 +221,9 @@ func (c BlocksDot) Values() []Value {
 		intValue("COLUMNS", c.Columns),
 		boolValue("EXACT", c.Exact),
 		boolValue("INTEGER", c.Integer),
+		boolValue("IN_CHUNKS", c.InChunks),
 		intValue("LANES", c.Lanes),
+		boolValue("ON_GPU", c.OnGpu),
 		intValue("OPERANDS", c.Operands),
 		intValue("QUADS", c.Quads),
 		boolValue("QUANTIZE", c.Quantize),
@@ -265,6 +269,8 @@ func (c BlocksGather) Values() []Value {
 	return []Value{
 		enumValue("ACCESS_OUT", c.AccessOut),
 		enumValue("BLOCKS", c.Blocks),
+		boolValue("IN_CHUNKS", c.InChunks),
+		boolValue("ON_GPU", c.OnGpu),
 		intValue("OPERANDS", c.Operands),
 		intValue("QUADS", c.Quads),
 		intValue("RANK", c.Rank),
@@ -341,6 +347,8 @@ func (c BlocksMatrix) Values() []Value {
 		intValue("FN", c.FN),
 		boolValue("HALF_EXIT", c.HalfExit),
 		boolValue("INTEGER", c.Integer),
+		boolValue("IN_CHUNKS", c.InChunks),
+		boolValue("ON_GPU", c.OnGpu),
 		intValue("OPERANDS", c.Operands),
 		intValue("QUADS", c.Quads),
 		boolValue("QUANTIZE", c.Quantize),
@@ -408,7 +416,9 @@ func (c BlocksTile) Values() []Value {
 		boolValue("CLAMP", c.Clamp),
 		boolValue("EXACT", c.Exact),
 		boolValue("INTEGER", c.Integer),
+		boolValue("IN_CHUNKS", c.InChunks),
 		intValue("LANES_N", c.LanesN),
+		boolValue("ON_GPU", c.OnGpu),
 		intValue("OPERANDS", c.Operands),
 		intValue("QUADS", c.Quads),
 		boolValue("QUANTIZE", c.Quantize),

@@ -20,7 +20,7 @@ func (p *Physical) Capability(id uint32) (name string, enabled bool) {
 		4466: {"SignedZeroInfNanPreserve", len(p.Floats.KeepsSpecials) > 0}, 4467: {"RoundingModeRTE", p.Floats.HalfRoundsToEven},
 		5345: {"VulkanMemoryModel", f.MemoryModel},
 		5116: {"BFloat16TypeKHR", f.BFloat16}, 5118: {"BFloat16CooperativeMatrixKHR", f.BFloat16Matrix},
-		5431: {"CooperativeMatrixConversionsNV", f.MatrixConversions},
+		5430: {"CooperativeMatrixReductionsNV", f.MatrixReductions}, 5431: {"CooperativeMatrixConversionsNV", f.MatrixConversions},
 		5433: {"CooperativeMatrixTensorAddressingNV", f.TensorAddressing}, 5439: {"TensorAddressingNV", f.TensorAddressing},
 		6016: {"DotProductInputAll", f.IntegerDot}, 6017: {"DotProductInput4x8Bit", f.IntegerDot},
 		6018: {"DotProductInput4x8BitPacked", f.IntegerDot}, 6019: {"DotProduct", f.IntegerDot},

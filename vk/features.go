@@ -17,7 +17,8 @@ type Features struct {
 	Matrix                               bool // VK_KHR_cooperative_matrix
 	BFloat16, BFloat16Matrix             bool
 	WorkgroupMatrix, FlexibleMatrix      bool // VK_NV_cooperative_matrix2
-	TensorAddressing, MatrixConversions  bool
+	TensorAddressing                     bool
+	MatrixConversions, MatrixReductions  bool
 	SparseBinding                        bool
 	Statistics                           bool // VK_KHR_pipeline_executable_properties
 	PipelineRobustness                   bool // VK_EXT_pipeline_robustness
@@ -70,7 +71,8 @@ func (p *Physical) featureStructs() []featureStruct {
 		}},
 		{&matrix2, api.Version13, api.NVCooperativeMatrix2, featureBits{
 			&matrix2.CooperativeMatrixWorkgroupScope: &f.WorkgroupMatrix, &matrix2.CooperativeMatrixFlexibleDimensions: &f.FlexibleMatrix,
-			&matrix2.CooperativeMatrixTensorAddressing: &f.TensorAddressing, &matrix2.CooperativeMatrixConversions: &f.MatrixConversions,
+			&matrix2.CooperativeMatrixTensorAddressing: &f.TensorAddressing,
+			&matrix2.CooperativeMatrixConversions:      &f.MatrixConversions, &matrix2.CooperativeMatrixReductions: &f.MatrixReductions,
 		}},
 		{&statistics, api.Version11, api.KHRPipelineExecutableProperties, featureBits{&statistics.PipelineExecutableInfo: &f.Statistics}},
 		{&robustness, api.Version11, api.EXTPipelineRobustness, featureBits{&robustness.PipelineRobustness: &f.PipelineRobustness}},

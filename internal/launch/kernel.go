@@ -90,8 +90,8 @@ func (t *Target) Shader(c shaders.Constants, matrices tensor.DType) (*Shader, er
 	switch {
 	case isMatrix && m.HalfExit:
 		return builtInShader(c.Shader() + ".f16-sums")
-	case isAttention && t.Fragments[matrices].Converts:
-		return builtInShader(c.Shader() + "." + matrices.String() + "-conversions")
+	case isAttention && t.Fragments[matrices].Reduces:
+		return builtInShader(c.Shader() + "." + matrices.String() + "-reductions")
 	case matrices != 0:
 		return builtInShader(c.Shader() + "." + matrices.String())
 	case t.Extended:

@@ -44,7 +44,7 @@ const (
 type Fragment struct {
 	M, N, K  int
 	HalfSums bool // its sums can be converted to a fragment of f16
-	Converts bool // and to a left factor, through VK_NV_cooperative_matrix2
+	Reduces  bool // they can be reduced along rows, and converted to a left factor, through VK_NV_cooperative_matrix2
 }
 
 // Limits are the bounds that the splitter keeps every dispatch within.

@@ -4,6 +4,8 @@
 // of 256 the octets are not neighbours. So kernels count terms in the order of units, and storedTerm says where each belongs.
 // A weight is scale * (quant - QUANT_BIAS) - minimum.
 layout(constant_id = 53) const int BLOCKS = Q4_0;
+layout(constant_id = 54) const bool ON_GPU = false;
+layout(constant_id = 55) const bool IN_CHUNKS = false; // blocks of 32 are cut out of aligned chunks, which takes fewer loads
 
 const int UNIT = 32, OCTET = 8, BLOCK_UNITS = BLOCK_LENGTH(BLOCKS) / UNIT;
 const bool HAS_MINIMUMS = BLOCKS == Q4_K || BLOCKS == Q5_K;
@@ -26,6 +28,8 @@ struct Unit {
 
 uint blockAt(int rowAt, uint unit) { return uint(rowAt) + unit / BLOCK_UNITS * BLOCK_BYTES(BLOCKS); }
 
+const int SMALL_WORDS = BLOCK_UNITS > 1 ? 0 : BLOCK_BYTES(BLOCKS) / 4 + 1, SMALL_CHUNKS = BLOCKS == Q4_0 ? 2 : 3; // that a block of 32 may touch
+
 // Blocks with minimums start at multiples of 16 bytes, and the others at multiples of 2.
 #define FETCH_WORDS(first, count, byte) UNROLLED(w, count) raw.words[(first) + w] = WORDS[(byte) / 4 + w]
 #define FETCH_CHUNK(first, byte) { uvec4 chunk = CHUNKS[(byte) / 16]; UNROLLED(w, 4) raw.words[(first) + w] = chunk[w]; }
@@ -44,8 +48,10 @@ Packed fetchUnit(int rowAt, uint unit) {
         FETCH_WORDS(6, 3, block + 128 + 8 * u);
         FETCH_WORDS(9, 3, block + 192 + 8 * (u / 4));
         FETCH_WORDS(12, 1, block + 208);
+    } else if (IN_CHUNKS) {
+        UNROLLED(c, SMALL_CHUNKS) FETCH_CHUNK(4 * c, c == 2 ? min(block + 32, block + BLOCK_BYTES(BLOCKS) - 1) : block + 16 * c);
     } else { // an f16 scale, any fifth bits, and the quants
-        FETCH_WORDS(0, BLOCK_BYTES(BLOCKS) / 4 + 1, block);
+        FETCH_WORDS(0, SMALL_WORDS, block);
     }
     return raw;
 }
@@ -56,6 +62,20 @@ uint wordFrom(Packed raw, int word, bool isHalfway, int otherwise) {
 }
 
 float halfIn(uint word, bool isHigh) { return unpackHalf2x16(isHigh ? word >> 16 : word).x; }
+
+// bytesOf returns those of a word, less a bias. GPUs are slow to convert integers, so there the bytes are set in the digits of f16 values from 1,024.
+vec4 bytesOf(uint word, int bias) {
+#ifdef EXTENDED
+    if (ON_GPU) {
+        // NVIDIA joins the mask and the exponents in one instruction only if it cannot see that both are constants.
+        uint exponents = 0x64006400u * gl_NumWorkGroups.z;
+        f16vec2 even = unpackFloat2x16(word & 0x00ff00ffu | exponents) - f16vec2(1024 + bias);
+        f16vec2 odd = unpackFloat2x16(word >> 8 & 0x00ff00ffu | exponents) - f16vec2(1024 + bias);
+        return vec4(even.x, odd.x, even.y, odd.y);
+    }
+#endif
+    return vec4(ivec4(uvec4(word) >> uvec4(0, 8, 16, 24) & 0xffu) - bias);
+}
 
 Unit unpackSmall(Packed raw, bool isOdd) {
     Unit unit;
@@ -73,30 +93,23 @@ Unit unpackSmall(Packed raw, bool isOdd) {
     return unit;
 }
 
-// smallByte returns a byte of a word, less a bias. Set in a float's digits, it needs no conversion, which is slow on GPUs.
-float smallByte(uint word, int place, int bias) {
-    const int digits = 23, exponentBias = 127;
-    int shift = 8 * (place % 2);
-    uint bits = (place < 2 ? word : word >> 16) & 0xffu << shift | uint(exponentBias + digits - shift) << digits;
-    precise float value = asFloat(bits) - float((1 << digits - shift) + bias);
-    return value;
-}
-
 // A unit is half of each of two neighbouring sub-blocks of 32, the first in the low nibbles.
 Unit unpackWithMinimums(Packed raw, uint u) {
     Unit unit;
     uint pair = u / 2;
+    // Without fifth bits, a high nibble can stay where it is, with a sixteenth of the scale.
+    const bool inPlace = BLOCKS == Q4_K;
     UNROLLED(w, 4) UNROLLED(high, 2) {
-        unit.quants[w + 4 * high] = raw.words[4 + w] >> 4 * high & LOW_NIBBLES;
-        if (BLOCKS == Q5_K) unit.quants[w + 4 * high] |= (raw.words[8 + w] >> 2 * pair + high & 0x01010101u) << 4;
+        uint nibbles = raw.words[4 + w], fifths = raw.words[8 + w] >> 2 * pair + high & 0x01010101u;
+        unit.quants[w + 4 * high] = inPlace ? nibbles & LOW_NIBBLES << 4 * high : nibbles >> 4 * high & LOW_NIBBLES | fifths << 4;
     }
-    // The first four sub-blocks have six bits of a byte each. The others have nibbles, and those bytes' top two bits.
-    uvec2 early = uvec2(raw.words[1], raw.words[2]);
-    uvec2 late = uvec2(raw.words[3], raw.words[3] >> 4) & LOW_NIBBLES | early >> 2 & 0x30303030u;
-    uvec2 both = (pair < 2 ? early & 0x3f3f3f3fu : late) >> 16 * (pair % 2);
+    // The first four sub-blocks have six bits of a byte for a scale, and of another for a minimum. The others have nibbles, and those bytes' top two bits.
+    uvec3 bytes = uvec3(raw.words[1], raw.words[2], raw.words[3]) >> 16 * (pair % 2);
+    uint early = bytes.x & 0xffffu | bytes.y << 16, nibbles = bytes.z & 0xffffu | bytes.z << 12 & 0xffff0000u;
+    vec4 sixes = bytesOf(pair < 2 ? early & 0x3f3f3f3fu : nibbles & LOW_NIBBLES | early >> 2 & 0x30303030u, 0);
     vec2 factors = unpackHalf2x16(raw.words[0]);
-    unit.scales = (factors.x * vec2(smallByte(both.x, 0, 0), smallByte(both.x, 1, 0))).xxyy;
-    unit.minimums = (factors.y * vec2(smallByte(both.y, 0, 0), smallByte(both.y, 1, 0))).xxyy;
+    unit.scales = (factors.x * vec2(sixes.x, inPlace ? sixes.y / 16 : sixes.y)).xxyy;
+    unit.minimums = (factors.y * sixes.zw).xxyy;
     return unit;
 }
 
@@ -108,26 +121,26 @@ Unit unpackSixes(Packed raw, uint u, bool isOdd) {
         uint nibbles = wordFrom(raw, word, isOdd, word) >> 4 * (octet / 2) & LOW_NIBBLES;
         unit.quants[2 * octet + w] = nibbles | (wordFrom(raw, 6 + w, isOdd, 6 + w) >> 2 * octet & 0x03030303u) << 4;
     }
-    UNROLLED(octet, 4) {
-        uint signedScales = wordFrom(raw, 9 + octet / 2, isOdd, 9 + octet / 2) >> 8 * (u / 2 % 2);
-        unit.scales[octet] = halfIn(raw.words[12], isOdd) * smallByte(signedScales ^ 0x80808080u, 2 * (octet % 2), 128);
-    }
+    // Of the half's eight signed scales, the unit has the even ones or the odd.
+    uvec2 scales = uvec2(wordFrom(raw, 9, isOdd, 9), wordFrom(raw, 10, isOdd, 10)) >> 8 * (u / 2 % 2) & 0x00ff00ffu;
+    unit.scales = halfIn(raw.words[12], isOdd) * bytesOf((scales.x | scales.y << 8) ^ 0x80808080u, 128).xzyw;
     unit.minimums = vec4(0);
     return unit;
 }
 
 Unit unpackUnit(Packed raw, int rowAt, uint unit) {
-    bool isOdd = (blockAt(rowAt, unit) & 2) != 0; // the block starts halfway through a word
+    uint block = blockAt(rowAt, unit);
+    bool isOdd = (block & 2) != 0; // it starts halfway through a word
     if (HAS_MINIMUMS) return unpackWithMinimums(raw, unit % BLOCK_UNITS);
     if (BLOCKS == Q6_K) return unpackSixes(raw, unit % BLOCK_UNITS, isOdd);
+    if (IN_CHUNKS) {
+        UNROLLED(w, SMALL_WORDS + 1) raw.words[w] = (block & 8) != 0 ? raw.words[w + 2] : raw.words[w];
+        UNROLLED(w, SMALL_WORDS) raw.words[w] = (block & 4) != 0 ? raw.words[w + 1] : raw.words[w];
+    }
     return unpackSmall(raw, isOdd);
 }
 
-vec4 quantsOf(Unit unit, int quad) {
-    vec4 quants;
-    UNROLLED(e, 4) quants[e] = smallByte(unit.quants[quad], e, QUANT_BIAS);
-    return quants;
-}
+vec4 quantsOf(Unit unit, int quad) { return bytesOf(unit.quants[quad], QUANT_BIAS); }
 
 vec4 weightsOf(Unit unit, int quad) {
     if (HAS_MINIMUMS) return fma(quantsOf(unit, quad), vec4(unit.scales[quad / 2]), vec4(-unit.minimums[quad / 2]));

@@ -21,4 +21,12 @@ uint exchange(uint value, int bit) {
     barrier();
     return exchanged[threadIndex() ^ bit];
 }
+
+// exchangeNearby is exchange for a bit below the device's subgroup size. Where it can it holds no barrier, even one
+// that is never reached, since NVIDIA would then leave every loop around it rolled.
+#ifdef EXTENDED
+#define exchangeNearby subgroupShuffleXor
+#else
+float exchangeNearby(float value, int bit) { return asFloat(exchange(asBits(value), bit)); }
+#endif
 #endif

@@ -35,7 +35,7 @@ func (b build) with(flag string) build {
 }
 
 // buildsOf returns a kernel's two builds, or one for each type if it uses cooperative matrices.
-// One that can convert its sums, to f16 or to factors, has further builds that do.
+// One that can convert its sums to f16, or reduce them, has further builds that do.
 func buildsOf(s *source) []build {
 	if s.uses("formula") { // whose steps are called only once one is spliced in
 		return []build{portable.with("--keep-uncalled"), extended.with("--keep-uncalled")}
@@ -56,8 +56,8 @@ func buildsOf(s *source) []build {
 	}
 	for _, dtype := range dtypes {
 		add("."+dtype, "-DMATRIX_"+glslName(dtype))
-		if strings.Contains(s.text, "#pragma conversions") {
-			add("."+dtype+"-conversions", "-DMATRIX_"+glslName(dtype), "-DCONVERSIONS")
+		if strings.Contains(s.text, "#pragma reductions") {
+			add("."+dtype+"-reductions", "-DMATRIX_"+glslName(dtype), "-DMATRIX_REDUCTIONS")
 			all[len(all)-1].vulkan = "vulkan1.3" // which the extension needs
 		}
 	}

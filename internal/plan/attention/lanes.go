@@ -12,7 +12,7 @@ import (
 func init() {
 	prefer := kernel.Prefer
 	kernels.Add(
-		Lanes{Name: "attention-few", SharesRows: true, Threads: prefer(128), Elements: prefer(8), Rows: prefer(4), Keys: prefer(2), Hints: kernel.Hints{Resident: 4, ShortestPart: 128}},
+		Lanes{Name: "attention-few", SharesRows: true, Threads: prefer(128), Elements: prefer(8), Rows: prefer(4), Keys: prefer(2), Hints: kernel.Hints{Resident: 16, ShortestPart: 64}},
 		Lanes{Name: "attention-many", Threads: prefer(128), Elements: prefer(16), Rows: prefer(4), Keys: prefer(2), Hints: kernel.Hints{Resident: 2, ShortestPart: 128}},
 	)
 }
@@ -42,9 +42,12 @@ func (k Lanes) Bid(_ *launch.Target, h Heads) kernel.Bid {
 // Setup implements Kernel.
 func (k Lanes) Setup(t *launch.Target, h Heads) (Setup, bool) {
 	threads, elements, rows, keys := kernel.Threads(t, k.Threads), k.Elements.Value, k.Rows.Value, k.Keys.Value
+	if t.CPU || k.SharesRows { // one subgroup needs no barrier
+		threads = k.Threads.Or(t.Subgroup)
+	}
 	switch {
-	case t.CPU: // a barrier is slow there, so a workgroup is one subgroup
-		threads, keys = k.Threads.Or(t.Subgroup), k.Keys.Or(1)
+	case t.CPU:
+		keys = k.Keys.Or(1)
 	case t.Registers == launch.ScarceRegisters:
 		elements, rows, keys = k.Elements.Or(8), k.Rows.Or(1), k.Keys.Or(1)
 	}
@@ -52,7 +55,7 @@ func (k Lanes) Setup(t *launch.Target, h Heads) (Setup, bool) {
 		rows = k.Rows.Or(1)
 	}
 	wider := max(h.width().Size, h.columns().Size)
-	lanes := min(space.CeilPow2(space.CeilDiv(wider, elements)), threads)
+	lanes := min(space.CeilPow2(space.CeilDiv(wider, elements)), t.Subgroup)
 	if t.CPU && !t.Has(launch.Shuffles) && !k.Elements.Fixed {
 		lanes, rows = 1, k.Rows.Or(1)
 	}
@@ -67,5 +70,5 @@ func (k Lanes) Setup(t *launch.Target, h Heads) (Setup, bool) {
 		Lanes: lanes, Teams: cmp.Or(teams, 1), Rows: rows, Keys: keys,
 	}
 	w := Tiling{Rows: threads / (lanes * c.Teams) * rows, Columns: c.Columns, Hints: k.Hints}
-	return Setup{Constants: c, Work: w}, threads == space.FloorPow2(threads)
+	return Setup{Constants: c, Work: w}, space.Divides(lanes*c.Teams, t.Subgroup) && space.Divides(t.Subgroup, threads)
 }

@@ -24,14 +24,16 @@ func (g Gather) planBlocks(b *steps.Builder, s space.Space) error {
 		}
 		return elementwise.Copy(b, s, Out, dense, Out)
 	}
-	w := blockWalk{format: s.Operands[Table].DType, access: kernel.Stores(s, axis, kernel.Octet)}
+	format := s.Operands[Table].DType
+	w := blockWalk{format: format, constants: kernel.Blocks(b.Target, format), access: kernel.Stores(s, axis, kernel.Octet)}
 	return g.plan(b, s.InBlocks(Table, axis), w)
 }
 
 // blockWalk gives each thread a unit of a block.
 type blockWalk struct {
-	format tensor.DType
-	access shaders.Access // of the output
+	format    tensor.DType
+	constants shaders.BlocksConstants
+	access    shaders.Access // of the output
 }
 
 func (w blockWalk) items(s space.Space) int {
@@ -50,6 +52,6 @@ func (w blockWalk) setUp(s space.Space) setup {
 		axes = []space.Axis{{Size: 1}}
 	}
 	c := shaders.BlocksGather{GatherConstants: constants(s, kernel.Octet/kernel.Quad), Rank: len(axes)}
-	c.Blocks, c.AccessOut = shaders.Blocks(w.format), w.access
+	c.BlocksConstants, c.AccessOut = w.constants, w.access
 	return setup{constants: c, axes: axes, items: w.items(s)}
 }

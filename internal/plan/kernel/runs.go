@@ -9,8 +9,6 @@ import (
 const (
 	// Quad is the elements in one.
 	Quad = 4
-	// Unit is the weights of a block that a thread unpacks at once, in runs of an Octet.
-	Unit, Octet = 32, 8
 	// ChunkBytes is the widest load or store.
 	ChunkBytes = 16
 	// SectorBytes is the least that memory moves. Writing only part of one is slow.

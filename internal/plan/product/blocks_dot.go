@@ -8,8 +8,8 @@ import (
 )
 
 func init() {
-	prefer := kernel.Prefer
-	blockKernels.Add(BlockDot{Name: "blocks-dot", Threads: prefer(128), Lanes: prefer(32), Rows: prefer(4), Columns: prefer(4)})
+	prefer, hints := kernel.Prefer, kernel.Hints{Resident: 2, ShortestPart: 8192}
+	blockKernels.Add(BlockDot{Name: "blocks-dot", Threads: prefer(128), Lanes: prefer(32), Rows: prefer(4), Columns: prefer(4), Hints: hints})
 }
 
 // BlockDot multiplies a few rows by blocks, in f32. It takes any problem.
@@ -19,6 +19,7 @@ type BlockDot struct {
 	Lanes   kernel.Preferred `sweep:"LANES"`   // threads that share a sum
 	Rows    kernel.Preferred `sweep:"ROWS"`    // of A, for a workgroup
 	Columns kernel.Preferred `sweep:"COLUMNS"` // of B, for those lanes
+	kernel.Hints
 }
 
 // Info implements BlockKernel.
@@ -32,16 +33,13 @@ func (k BlockDot) Setup(t *launch.Target, g Blocked) (Setup, bool) {
 	const threadsToFill = 512 // a core
 	threads, units := kernel.Threads(t, k.Threads), g.terms()/kernel.Unit
 	rows := k.Rows.Or(min(k.Rows.Value, space.CeilPow2(g.rows())))
-	lanes, columns := k.Lanes.Or(min(k.Lanes.Value, space.FloorPow2(units), threads)), k.Columns.Value
-	// Few lines of B take fewer to a thread, and then more lanes to a line, so that they fill the device.
+	lanes, columns := k.Lanes.Or(min(k.Lanes.Value, space.FloorPow2(units), t.Subgroup)), k.Columns.Value
+	// Few lines of B take fewer to a thread, so that they fill the device.
 	shortage := func() bool {
 		return g.batches()*space.CeilDiv(g.rows(), rows)*space.CeilDiv(g.columns(), columns)*lanes < t.Cores*threadsToFill
 	}
 	for !k.Columns.Fixed && columns > 1 && shortage() {
 		columns /= 2
-	}
-	for !k.Lanes.Fixed && 2*lanes <= min(units, threads) && shortage() {
-		lanes *= 2
 	}
 	switch {
 	case t.CPU:
@@ -53,9 +51,9 @@ func (k BlockDot) Setup(t *launch.Target, g Blocked) (Setup, bool) {
 		ProductConstants: g.constants(threads, kernel.Octet/kernel.Quad), LanesConstants: kernel.Lanes(t),
 		Lanes: lanes, Rows: rows, Columns: columns, Band: usualBand, Rank: len(g.table()),
 	}
-	c.Blocks, c.AccessOut = shaders.Blocks(g.Format), shaders.Strided // its runs lie along k
-	if lanes != space.FloorPow2(lanes) || !space.Divides(lanes, threads) {
+	c.BlocksConstants, c.AccessOut = kernel.Blocks(t, g.Format), shaders.Strided // its runs lie along k
+	if !space.Divides(lanes, t.Subgroup) || !space.Divides(lanes, threads) {
 		return Setup{}, false
 	}
-	return g.tiled(c, launch.Sides{M: rows, N: threads / lanes * columns}, 1, kernel.Hints{}), true
+	return g.tiled(c, launch.Sides{M: rows, N: threads / lanes * columns}, 1, k.Hints), true
 }

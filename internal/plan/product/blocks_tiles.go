@@ -15,8 +15,8 @@ func init() {
 	blockKernels.Add(
 		BlockMatrix{Name: "blocks-128x128", FewestRows: 65, Block: sides{M: 128, N: 128}, Depth: 64, Subgroup: sides{M: 64, N: 64}, Defer: true, Hints: resident(2)},
 		BlockMatrix{Name: "blocks-64x128", FewestRows: 33, Block: sides{M: 64, N: 128}, Depth: 64, Subgroup: sides{M: 64, N: 32}, Hints: resident(3)},
-		BlockMatrix{Name: "blocks-32x64", FewestRows: 17, Block: sides{M: 32, N: 64}, Depth: 128, Subgroup: sides{M: 32, N: 16}, Hints: resident(6)},
-		BlockMatrix{Name: "blocks-16x64", FewestRows: 3, Block: sides{M: 16, N: 64}, Depth: 128, Subgroup: sides{M: 16, N: 16}, Hints: resident(8)},
+		BlockMatrix{Name: "blocks-32x128", FewestRows: 17, Block: sides{M: 32, N: 128}, Depth: 64, Subgroup: sides{M: 32, N: 32}, Defer: true, Hints: resident(4)},
+		BlockMatrix{Name: "blocks-16x128", FewestRows: 5, Block: sides{M: 16, N: 128}, Depth: 64, Subgroup: sides{M: 16, N: 32}, Defer: true, Hints: resident(4)},
 		BlockTile{Name: "blocks-tile-64x64", FewestRows: 33, Block: sides{M: 64, N: 64}, Thread: sides{M: 8, N: 8}, Hints: resident(4)},
 		BlockTile{Name: "blocks-tile-16x64", FewestRows: 9, Block: sides{M: 16, N: 64}, Thread: sides{M: 4, N: 4}, Hints: resident(8)},
 	)
@@ -40,7 +40,8 @@ func (k BlockMatrix) Info() launch.Info {
 
 // Bid implements BlockKernel.
 func (k BlockMatrix) Bid(t *launch.Target, g Blocked) kernel.Bid {
-	spills := t.Registers == launch.ModestRegisters && k.Defer || t.Registers == launch.ScarceRegisters
+	const mostModestSums = 64 * 32
+	spills := t.Registers == launch.ModestRegisters && k.Subgroup.M*k.Subgroup.N > mostModestSums || t.Registers == launch.ScarceRegisters
 	return kernel.Specialist.If(!t.CPU && !spills && g.Spanning.rows() >= k.FewestRows)
 }
 
@@ -61,7 +62,8 @@ func (k BlockMatrix) Setup(t *launch.Target, problem Blocked) (Setup, bool) {
 		BM: k.Block.M, BN: k.Block.N, BK: k.Depth, Band: usualBand,
 		AAlongK: true, AccessA: shaders.Aligned, BAlongK: true, AccessB: shaders.Aligned,
 	}
-	c.WM, c.WN, c.Defer, c.Blocks = k.Subgroup.M, k.Subgroup.N, k.Defer, shaders.Blocks(problem.Format)
+	c.WM, c.WN, c.Defer, c.BlocksConstants = k.Subgroup.M, k.Subgroup.N, k.Defer, kernel.Blocks(t, problem.Format)
+	c.InChunks = true
 	s := g.tiled(c, k.Block, 1, k.Hints)
 	s.Matrices = g.dtype(A)
 	return s, true
@@ -88,7 +90,7 @@ func (k BlockTile) Bid(t *launch.Target, g Blocked) kernel.Bid {
 }
 
 // Setup implements BlockKernel.
-func (k BlockTile) Setup(_ *launch.Target, problem Blocked) (Setup, bool) {
+func (k BlockTile) Setup(t *launch.Target, problem Blocked) (Setup, bool) {
 	const mostLanesN = 8
 	g := problem.Spanning
 	if !dividesSides(launch.Sides{M: kernel.Quad, N: kernel.Quad}, k.Thread) || !dividesSides(k.Thread, k.Block) {
@@ -102,6 +104,7 @@ func (k BlockTile) Setup(_ *launch.Target, problem Blocked) (Setup, bool) {
 		LanesN: min(mostLanesN, threadsN), Band: usualBand, AAlongK: true, AVector: true,
 		StageRows: Tile{Block: k.Block}.stageRows(threads),
 	}
-	c.RowsTogether, c.Blocks = rowsTogether, shaders.Blocks(problem.Format)
+	c.RowsTogether, c.BlocksConstants = rowsTogether, kernel.Blocks(t, problem.Format)
+	c.InChunks = true
 	return g.tiled(c, k.Block, 1, k.Hints), space.Divides(c.LanesN, threadsN) && space.Divides(kernel.Unit, threads)
 }
