@@ -11,10 +11,9 @@ import (
 func init() {
 	hints := func(resident int) kernel.Hints { return kernel.Hints{Resident: resident, ShortestPart: 128} }
 	kernels.Add(
-		Matrix{Name: "attention-16x32", Rows: 16, Keys: 32, SubgroupRows: 16, Hints: hints(8)},
 		Matrix{Name: "attention-16x16", Rows: 16, Keys: 16, SubgroupRows: 16, Hints: hints(8)},
-		Matrix{Name: "attention-128x64", Rows: 128, Keys: 64, SubgroupRows: 16, Hints: hints(1)},
-		Matrix{Name: "attention-64x32", Rows: 64, Keys: 32, SubgroupRows: 16, Hints: hints(2)},
+		Matrix{Name: "attention-64x64", Rows: 64, Keys: 64, SubgroupRows: 16, Narrowest: 80, AheadUpTo: 96, Hints: hints(2)},
+		Matrix{Name: "attention-64x32", Rows: 64, Keys: 32, SubgroupRows: 16, AheadUpTo: 128, Hints: hints(2)},
 		Matrix{Name: "attention-32x16", Rows: 32, Keys: 16, SubgroupRows: 16, Hints: hints(4)},
 	)
 }
@@ -22,10 +21,11 @@ func init() {
 // Matrix works on cooperative matrices, and rounds the weights to their type.
 type Matrix struct {
 	Name         string
-	Rows         int  `sweep:"BM"` // a workgroup's
-	Keys         int  `sweep:"BN"` // in shared memory
-	SubgroupRows int  `sweep:"WM"`
-	Ahead        bool `sweep:"AHEAD"`
+	Rows         int `sweep:"BM"` // a workgroup's
+	Keys         int `sweep:"BN"` // in shared memory
+	SubgroupRows int `sweep:"WM"`
+	Narrowest    int // width for which it bids; below that, smaller slabs let a core hold another workgroup
+	AheadUpTo    int `sweep:"ahead"` // the width up to which there are registers for the next keys and values together
 	kernel.Hints
 }
 
@@ -46,16 +46,17 @@ func (h Heads) padded() (width, columns int) {
 
 // Bid implements Kernel.
 func (k Matrix) Bid(t *launch.Target, h Heads) kernel.Bid {
-	suits := (k.Rows <= fewRows) == (h.rows() <= fewRows)
+	width, _ := h.padded()
+	suits := (k.Rows <= fewRows) == (h.rows() <= fewRows) && width >= k.Narrowest
 	return kernel.Specialist.If(suits && !t.CPU && !k.spillsOn(t, h))
 }
 
 // spillsOn goes by the words that a thread keeps: its queries, scores and sums, and its share of the next slabs.
 func (k Matrix) spillsOn(t *launch.Target, h Heads) bool {
-	most := map[launch.Registers]int{launch.AmpleRegisters: 232, launch.ModestRegisters: 128}[t.Registers]
+	most := map[launch.Registers]int{launch.AmpleRegisters: 240, launch.ModestRegisters: 128}[t.Registers]
 	width, columns := h.padded()
 	slab := max(width, columns)
-	if k.Ahead {
+	if width <= k.AheadUpTo {
 		slab = width + columns
 	}
 	subgroups := max(k.Rows/k.SubgroupRows, 1)
@@ -78,7 +79,7 @@ func (k Matrix) Setup(t *launch.Target, h Heads) (Setup, bool) {
 		AttentionConstants: h.constants(t, k.Rows/k.SubgroupRows*t.Subgroup, quads, width, columns),
 		MatrixConstants:    shaders.MatrixConstants{FM: fragment.M, FN: fragment.N, FK: fragment.K},
 
-		BM: k.Rows, BN: k.Keys, WM: k.SubgroupRows, Ahead: k.Ahead,
+		BM: k.Rows, BN: k.Keys, WM: k.SubgroupRows, Ahead: width <= k.AheadUpTo,
 	}
 	for _, access := range []*shaders.Access{&c.AccessQ, &c.AccessK, &c.AccessV} {
 		if *access != shaders.Aligned { // it has only one other way
