@@ -9,6 +9,7 @@ import (
 	"github.com/vktensor/vktensor/internal/fault"
 	"github.com/vktensor/vktensor/internal/launch"
 	"github.com/vktensor/vktensor/tensor"
+	"github.com/vktensor/vktensor/vk"
 )
 
 // Program is a recorded sequence of operations. Runs from several goroutines
@@ -168,13 +169,28 @@ func (p *Program) run(s *Stream, tensors []*Tensor) error {
 			st.blank = true
 		}
 		t := s.startTiming("program", "")
+		headStart := p.headStart(s)
 		for i, st := range p.steps {
+			if i == headStart {
+				_ = e.flushThrough(s.last) // as in makeRoom
+			}
 			s.enqueue(plans[i], &st.key.operation.Roles, &st.scalars, b.bind(p, st, tensors), scratch)
 		}
 		s.endTiming(t)
 		runtime.KeepAlive(p)
 		return nil
 	})
+}
+
+// headStart returns the step before which a run starts what it has queued, or -1. An idle GPU
+// then works on the first steps while the driver records the rest. The caller holds mu.
+func (p *Program) headStart(s *Stream) int {
+	const worthASubmission, headShare = 24, 3
+	e := s.engine
+	if len(p.steps) < worthASubmission || len(e.pending) > 0 || e.device.Kind == vk.CPU || s.settings.Timed {
+		return -1
+	}
+	return len(p.steps) / headShare
 }
 
 var errProgramClosed = fmt.Errorf("the program is %w", ErrClosed)

@@ -113,7 +113,7 @@ void finishScores(int first) {
     FragmentSum spots = loadSpots();
     UNROLLED(i, ROWS) EACH_ELEMENT(e) {
         Row row = rows[rowOf(i, spots[e])];
-        UNROLLED(j, KEY_TILES) SCORE(i, j)[e] = score(SCORE(i, j)[e], row, first + columnOf(j, spots[e]));
+        UNROLLED(j, KEY_TILES) SCORE(i, j)[e] = score(SCORE(i, j)[e], row.maskAt, row.end, first + columnOf(j, spots[e]));
     }
 }
 

@@ -48,7 +48,7 @@ type AttentionLanes struct {
 	Lanes int
 	Teams int
 	Rows  int
-	Keys  int // that a team takes at once
+	Keys  int // that a team takes at once: up to 4
 }
 
 // Shader implements Constants.

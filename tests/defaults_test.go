@@ -24,7 +24,7 @@ func defaultPipelines(t *testing.T, device *launch.Target) map[string][]*launch.
 	note := func(p *launch.Plan) {
 		for _, step := range p.Steps {
 			k, name := step.Kernel, step.Kernel.Name
-			if strings.HasPrefix(name, "gemm") { // one shader is many kernels
+			if strings.HasPrefix(name, "gemm") || strings.Contains(name, "_matrix") || strings.Contains(name, "_tile") { // one shader is many kernels
 				name = p.Choice + " " + name
 			}
 			if !seen[k] {

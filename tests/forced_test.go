@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/vktensor/vktensor/internal/launch"
+	"github.com/vktensor/vktensor/internal/plan/attention"
 	"github.com/vktensor/vktensor/internal/plan/kernel"
 	"github.com/vktensor/vktensor/internal/plan/product"
 	"github.com/vktensor/vktensor/tensor"
@@ -59,6 +60,15 @@ func quick(k launch.Candidate) launch.Candidate {
 		return k
 	case product.Strip:
 		k.Block, k.Tiles = launch.Sides{M: 64, N: 32}, kernel.Prefer(2)
+		return k
+	case product.BlockMatrix:
+		k.Block, k.Subgroup, k.Depth = launch.Sides{M: 16, N: 16}, launch.Sides{M: 8, N: 8}, kernel.Unit
+		return k
+	case product.BlockTile:
+		k.Block, k.Thread = launch.Sides{M: 16, N: 32}, launch.Sides{M: 4, N: 4}
+		return k
+	case attention.Matrix:
+		k.Rows, k.Keys, k.SubgroupRows = 16, 8, 8
 		return k
 	case product.DirectCPU:
 		if k.DealRows {
@@ -113,6 +123,14 @@ func TestKernelCoverage(t *testing.T) {
 			r.product(r.wholes(tensor.F16, dense, 33, 32), r.wholes(tensor.F16, dense, 32, 32), tensor.F16, dense)
 			require.NotEqual(t, info.Name, r.ran.Choice)
 		}
+	}
+	for _, k := range slices.Concat(attention.Kernels(), product.BlockKernels()) {
+		if info := k.Info(); !target.Has(info.Needs) {
+			lacking[info.Needs] = append(lacking[info.Needs], info.Name)
+		}
+	}
+	if target.CPU && target.Has(launch.Matrices) {
+		t.Log("NOT TESTED here: the matrix kernels for attention and blocks with their real tiles, which only a GPU runs")
 	}
 	for feature, names := range lacking {
 		t.Logf("NOT TESTED here, for want of %v: %s", feature, strings.Join(names, ", "))

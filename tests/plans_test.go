@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/vktensor/vktensor/internal/launch"
+	"github.com/vktensor/vktensor/internal/plan/attention"
 	"github.com/vktensor/vktensor/internal/plan/elementwise"
 	"github.com/vktensor/vktensor/internal/plan/product"
 	"github.com/vktensor/vktensor/internal/plan/reduction"
@@ -56,6 +57,8 @@ func problemSets() (sets []problemSet) {
 		{"expression", 200, drawer.expression, nil},
 		{"statistic", 300, drawer.statistic, nil},
 		{"movement", 150, drawer.movement, nil},
+		{"attention", 300, drawer.attention, attention.Kernels()},
+		{"blocks", 300, drawer.blocks, product.BlockKernels()},
 	} {
 		queue := func(_ int, d drawer) error { return kind.draw(d) }
 		sets = append(sets, problemSet{kind.name, kind.count, queue, nil})

@@ -258,6 +258,40 @@ func (d drawer) movement() error {
 }
 
 // benchmark queues a case of a built-in suite.
+func (d drawer) attention() error {
+	batch, dtype := d.shape(d.IntN(4), 1<<8), oneOf(d, floats...)
+	queries, keys, width := oneOf(d, 1, d.side(1<<12)), d.side(1<<15), oneOf(d, 32, 64, 80, 128, 256, 1+d.IntN(256))
+	shared := d.part(batch)
+	matrices := func(dtype tensor.DType, leading tensor.Shape, sides ...int) *engine.Tensor {
+		return d.view(dtype, slices.Concat(leading, sides))
+	}
+	options := oneOf(d, nil, []ops.Option{ops.Causal()})
+	if d.oneIn(3) {
+		options = append(options, ops.Mask(matrices(dtype, nil, oneOf(d, 1, queries), keys)))
+	}
+	if d.oneIn(3) {
+		options = append(options, ops.KeyLengths(d.view(tensor.I32, d.part(shared))))
+	}
+	q := matrices(oneOf(d, dtype, dtype, tensor.F32), batch, queries, width)
+	return errorOf(ops.Attention(d.s, q, matrices(dtype, shared, keys, width), matrices(dtype, shared, keys, oneOf(d, width, 1+d.IntN(256))), options...))
+}
+
+func (d drawer) blocks() error {
+	format, dtype := oneOf(d, tensor.BlockTypes()...), oneOf(d, floats...)
+	length, _ := format.Block()
+	batch, columns, terms := d.shape(d.IntN(3), 1<<4), d.side(1<<15), length*d.side((1<<14)/length)
+	w := must(engine.Zeros(d.s, format, slices.Concat(d.part(batch), []int{columns, terms})...))
+	switch rows := d.side(1 << 9); d.IntN(8) {
+	case 0:
+		return errorOf(ops.Gather(d.s, w, d.view(tensor.I32, tensor.Shape{rows}), -2, ops.OutType(dtype)))
+	case 1:
+		return errorOf(ops.MatMul(d.s, d.view(dtype, tensor.Shape{rows, columns}), w))
+	default:
+		x := d.view(dtype, slices.Concat(batch, []int{rows, terms}))
+		return errorOf(ops.MatMul(d.s, x, w.T(), d.finish(dtype, slices.Concat(batch, []int{rows, columns}))...))
+	}
+}
+
 func (d drawer) benchmark(c bench.Case) error {
 	return errorOf(c.QueueOnZeros(d.s))
 }

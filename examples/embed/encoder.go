@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/vktensor/vktensor/engine"
@@ -18,6 +19,8 @@ type encoder struct {
 	batchTokens int
 	programs    map[batchShape]*engine.Program
 	held        int // tokens in those shapes: a program holds its temporaries
+	tokens      []int32
+	rows        []float32
 }
 
 type batchShape struct{ sentences, length int }
@@ -36,53 +39,83 @@ func (e *encoder) close() {
 	e.held = 0
 }
 
-// encode returns the sentences' embeddings, one after another. After each batch it reports how many are done.
-func (e *encoder) encode(sentences [][]int32, progress func(done int)) ([]float32, error) {
-	order := make([]int, len(sentences))
-	for i := range order {
-		order[i] = i
-	}
-	// Sentences of like length share a batch, so that little of it is padding.
-	slices.SortStableFunc(order, func(a, b int) int { return len(sentences[b]) - len(sentences[a]) })
-	width := e.model.Width
-	embeddings := make([]float32, len(sentences)*width)
-	for done := 0; done < len(order); {
-		shape := batchShape{length: len(sentences[order[done]])}
-		shape.sentences = min(max(e.batchTokens/shape.length, 1), len(order)-done)
-		batch, input := order[done:][:shape.sentences], make([]int32, shape.tokens()+shape.sentences)
-		for row, i := range batch {
-			padded := input[row*(shape.length+1):][:shape.length+1]
-			padded[shape.length] = int32(copy(padded, sentences[i]))
-		}
-		rows, err := e.encodeBatch(shape, input)
-		if err != nil {
-			return nil, err
-		}
-		for row, i := range batch {
-			copy(embeddings[i*width:], rows[row*width:][:width])
-		}
-		done += shape.sentences
-		progress(done)
-	}
-	return embeddings, nil
+// batch is some sentences on their way through the device.
+type batch struct {
+	members       []int // their places among all
+	stream        *engine.Stream
+	program       *engine.Program
+	input, output *engine.Tensor
 }
 
-func (e *encoder) encodeBatch(shape batchShape, tokens []int32) ([]float32, error) {
-	s := e.engine.NewStream(e.ctx)
-	defer s.Close()
-	input, inputErr := engine.Upload(s, tokens, shape.sentences, shape.length+1)
-	output, outputErr := engine.Zeros(s, tensor.F32, shape.sentences, e.model.Width)
-	if err := cmp.Or(inputErr, outputErr); err != nil {
-		return nil, err
+// encode fills embeddings with the sentences', one after another. After each batch it reports how many are done.
+func (e *encoder) encode(sentences [][]int32, embeddings []float32, progress func(done int)) error {
+	waiting := make([]int, len(sentences))
+	for i := range waiting {
+		waiting[i] = i
 	}
-	program, err := e.program(shape, input, output)
+	// Sentences of like length share a batch, so that little of it is padding.
+	slices.SortStableFunc(waiting, func(a, b int) int { return len(sentences[b]) - len(sentences[a]) })
+	var running *batch
+	for done := 0; done < len(sentences); {
+		// The host prepares each batch while the device runs the one before.
+		next, err := e.prepare(sentences, waiting)
+		if running != nil {
+			if err = cmp.Or(err, e.finish(running, embeddings)); err == nil {
+				done += len(running.members)
+				progress(done)
+			}
+		}
+		if running = next; next != nil {
+			waiting = waiting[len(next.members):]
+			if err = cmp.Or(err, next.program.Run(next.stream, next.input, next.output)); err != nil {
+				return errors.Join(err, next.stream.Close())
+			}
+			if len(waiting) > 0 {
+				err = next.stream.Flush()
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// prepare uploads the first of the sentences that wait, which are the longest. It returns nil if there are none.
+func (e *encoder) prepare(sentences [][]int32, waiting []int) (b *batch, err error) {
+	if len(waiting) == 0 {
+		return nil, nil
+	}
+	shape := batchShape{length: len(sentences[waiting[0]])}
+	shape.sentences = min(max(e.batchTokens/shape.length, 1), len(waiting))
+	b = &batch{members: waiting[:shape.sentences], stream: e.engine.NewStream(e.ctx)}
+	e.tokens = e.tokens[:0]
+	for _, i := range b.members {
+		padding := make([]int32, shape.length-len(sentences[i]))
+		e.tokens = append(append(append(e.tokens, sentences[i]...), padding...), int32(len(sentences[i])))
+	}
+	if b.input, err = engine.Upload(b.stream, e.tokens, shape.sentences, shape.length+1); err == nil {
+		b.output, err = engine.Zeros(b.stream, tensor.F32, shape.sentences, e.model.Width)
+	}
 	if err == nil {
-		err = program.Run(s, input, output)
+		b.program, err = e.program(shape, b.input, b.output)
 	}
 	if err != nil {
-		return nil, err
+		return nil, errors.Join(err, b.stream.Close())
 	}
-	return engine.Read[float32](s, output)
+	return b, nil
+}
+
+// finish waits for a batch, and puts its embeddings in their places.
+func (e *encoder) finish(b *batch, embeddings []float32) error {
+	defer b.stream.Close()
+	width := e.model.Width
+	e.rows = slices.Grow(e.rows[:0], len(b.members)*width)[:len(b.members)*width]
+	err := engine.ReadInto(b.stream, b.output, e.rows)
+	for row, i := range b.members {
+		copy(embeddings[i*width:], e.rows[row*width:][:width])
+	}
+	return err
 }
 
 func (e *encoder) program(shape batchShape, input, output *engine.Tensor) (*engine.Program, error) {

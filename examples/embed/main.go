@@ -109,8 +109,8 @@ func run(ctx context.Context, progress io.Writer, c settings) error {
 	}
 	encoder := newEncoder(ctx, e, m, c.batchTokens)
 	defer encoder.close()
-	start := time.Now()
-	embeddings, err := encoder.encode(sentences, func(done int) {
+	start, embeddings := time.Now(), make([]float32, len(lines)*shape.Width)
+	err = encoder.encode(sentences, embeddings, func(done int) {
 		fmt.Fprintf(progress, "\r%d of %d lines, %.0f a second ", done, len(lines), float64(done)/time.Since(start).Seconds())
 	})
 	fmt.Fprintln(progress)

@@ -205,9 +205,11 @@ func BenchmarkMiniLM(b *testing.B) {
 			for i := range shape.tokens() {
 				sentences[i%shape.sentences] = append(sentences[i%shape.sentences], rand.Int32N(int32(c.Vocabulary)))
 			}
-			must(encoder.encode(sentences, func(int) {})) // which compiles
+			embeddings := make([]float32, shape.sentences*c.Width)
+			once := func() { require.NoError(b, encoder.encode(sentences, embeddings, func(int) {})) }
+			once() // which compiles
 			for b.Loop() {
-				must(encoder.encode(sentences, func(int) {}))
+				once()
 			}
 			b.ReportMetric(float64(e.Stats().ReservedBytes)/(1<<30), "GiB")
 		})

@@ -14,6 +14,8 @@ type model struct {
 	config
 	dtype            tensor.DType
 	words, positions *engine.Tensor
+	places           *engine.Tensor // 0, 1, 2…
+	unitGain         *engine.Tensor // 1/√width, with which an RMS norm gives length 1
 	norm             affine
 	layers           []layer
 }
@@ -65,12 +67,12 @@ func (m *model) embed(g *expr.Graph, input *engine.Tensor) expr.Value {
 
 	pooled := x.Slice(all, tensor.Index(0)).Cast(tensor.F32)
 	if !m.poolsFirst {
-		isToken := g.Range(length).Unsqueeze(-1).Less(g.Of(lengths))
+		isToken := g.Of(m.places).Slice(tensor.To(length)).Unsqueeze(-1).Less(g.Of(lengths))
 		pooled = expr.Where(isToken, x.Cast(tensor.F32).Div(g.Of(lengths)), expr.Float(0)).Sum(1).Squeeze(1)
 	}
 	if !m.normalizes {
 		return pooled
 	}
-	const leastLength = 1e-12
-	return pooled.Div(pooled.Square().Sum(-1).Sqrt().Maximum(expr.Float(leastLength)))
+	const leastSquare = 1e-24
+	return pooled.RMSNorm(g.Of(m.unitGain), leastSquare)
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -90,6 +91,10 @@ func loadModel(s *engine.Stream, path string, c config, dtype tensor.DType) (*mo
 	}
 	l.dtype = cmp.Or(dtype, words.DType())
 	m := &model{config: c, dtype: l.dtype, words: l.keep(words), positions: l.keep(positions), norm: l.affine("embeddings.", "LayerNorm")}
+	var placesErr, gainErr error
+	m.places, placesErr = l.Eval(l.Range(c.Positions))
+	m.unitGain, gainErr = l.Eval(expr.Float(1 / math.Sqrt(float64(c.Width))))
+	l.err = cmp.Or(l.err, placesErr, gainErr)
 	for i := 0; i < c.Layers && l.err == nil; i++ {
 		prefix := fmt.Sprintf(f.layer, i)
 		m.layers = append(m.layers, layer{

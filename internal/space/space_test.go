@@ -29,7 +29,7 @@ func visits(s Space, into map[[3]int]int) map[[3]int]int {
 func drawSpace(t *rapid.T) Space {
 	s := Over(rapid.SliceOfN(rapid.IntRange(1, 4), 0, 5).Draw(t, "shape")...)
 	for operand := range 3 {
-		s.Operands[operand] = Operand{launch.Slot(operand), tensor.F16, rapid.IntRange(0, 127).Draw(t, "offset")}
+		s.Operands[operand] = Operand{Slot: launch.Slot(operand), DType: tensor.F16, Offset: rapid.IntRange(0, 127).Draw(t, "offset")}
 		for axis, dense := len(s.Axes)-1, 1; axis >= 0; axis, dense = axis-1, dense*s.Axes[axis].Size {
 			s.Axes[axis].Strides[operand] = dense * rapid.SampledFrom([]int{1, 1, 1, 0, -1, 50}).Draw(t, "stride")
 		}

@@ -9,6 +9,7 @@ const (
 	opLabel, opBranch, opBranchConditional       = 248, 249, 250
 	opSwitch, opReturnValue, opUnreachable       = 251, 254, 255
 	opLoad, opStore, opIAdd, opSLessThan         = 61, 62, 128, 177
+	opCooperativeMatrixReduce                    = 5366
 )
 
 // listing is a module's instructions, after its header.
@@ -52,6 +53,8 @@ func (l listing) withoutDeadFunctions() (kept listing) {
 			caller = in.arg(1)
 		case opFunctionCall:
 			calls[caller] = append(calls[caller], in.arg(2))
+		case opCooperativeMatrixReduce: // which names the function that combines two elements
+			calls[caller] = append(calls[caller], in.arg(4))
 		}
 	}
 	reached := map[uint32]bool{}

@@ -101,12 +101,12 @@ void start(int tileRows, int stepKeys) {
     keyEnd = int(min(keyStart + share, seen));
 }
 
-// score finishes a product of a query and a key.
-float score(float product, Row row, int key) {
+// score finishes a product of a key and the query of a Row.
+float score(float product, int maskAt, int end, int key) {
     precise float x = product;
     if (SCALED) x *= p.scale;
-    if (TYPE_MASK != ABSENT) x += asFloat(maskOne(row.maskAt + min(key, keyEnd - 1) * p.maskKey));
-    return key < min(row.end, keyEnd) ? x : asFloat(MINUS_INFINITY);
+    if (TYPE_MASK != ABSENT) x += asFloat(maskOne(maskAt + min(key, keyEnd - 1) * p.maskKey));
+    return mix(asFloat(MINUS_INFINITY), x, key < min(end, keyEnd));
 }
 
 // lastRun returns the column at which the last run of so many starts. Loads beyond the edge repeat it.

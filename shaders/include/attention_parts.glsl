@@ -6,7 +6,7 @@ uint meansChunk(int partAt, int column) { return uint(partAt + column) / 4 + 1; 
 float falling(float distance, float rate) {
     const float vanishing = -126;
     float power = distance * rate;
-    return isNaN(power) ? power : power < vanishing ? 0 : exp2(power);
+    return mix(mix(exp2(power), 0.0, power < vanishing), power, isNaN(power));
 }
 
 // perWeight returns what turns a row's sums into means. A wholly masked row gives zeros.

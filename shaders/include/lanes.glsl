@@ -22,8 +22,7 @@ uint exchange(uint value, int bit) {
     return exchanged[threadIndex() ^ bit];
 }
 
-// exchangeNearby is exchange for a bit below the device's subgroup size. Where it can it holds no barrier, even one
-// that is never reached, since NVIDIA would then leave every loop around it rolled.
+// exchangeNearby is exchange for a bit below the device's subgroup size, with no barrier where there are shuffles.
 #ifdef EXTENDED
 #define exchangeNearby subgroupShuffleXor
 #else

@@ -48,7 +48,20 @@ func inScratchFolder(t *testing.T) {
 	require.NoError(t, tensorfile.Save("x.npy", arrays["x"]))
 	require.NoError(t, tensorfile.Save("u.npy", arrays["u:8"]))
 	require.NoError(t, tensorfile.Save("negative.npy", must(tensor.FromSlice([]int32{-1, -3}, 2))))
+	var model sample.GGUF
+	sample.SetKey(&model, "general.name", "tiny")
+	model.Add("w", sample.GGMLTypes[tensor.Q5_0], must(sample.Blocks(3, 1, tensor.Q5_0, 3, 32)), 3, 32)
+	model.Add("x", sample.GGMLTypes[tensor.F32], must(sample.Uniform(4, tensor.F32, 32)).Bytes(), 32)
+	require.NoError(t, os.WriteFile("w.gguf", model.Bytes(), 0o644))
 	require.NoError(t, tensorfile.Save("i:j.npy", must(tensor.FromSlice([]int32{1, 9}, 2))))
+}
+
+func TestInfoListsAGGUFFile(t *testing.T) {
+	inScratchFolder(t)
+	tensors, _ := vkt(t, 0, "info w.gguf")
+	require.Regexp(t, `"w" +\[3 32\] +"Q5_0" +C +f32`, tensors)
+	metadata, _ := vkt(t, 0, "info w.gguf --metadata")
+	require.Regexp(t, `"general.name" +"tiny"`, metadata)
 }
 
 func TestEveryOperationVerifies(t *testing.T) {
@@ -65,6 +78,8 @@ func TestEveryOperationVerifies(t *testing.T) {
 		"pad negative.npy --widths 1:1 --value 7", "scatter-add x.npy negative.npy u.npy --axis 0 --from-end", "windows x.npy --axis 1,2 --size 2 --step 2",
 		"range --count 5 --start 2 --step 0.5", "full --shape 2,3 --value 1.5 --out-dtype f16", "topk x.npy --k 3 --axis 1 --smallest",
 		"matmul x.npy x.npy --bias u.npy --c x.npy", "einsum bij,bjk,kl x.npy x.npy u.npy",
+		"attention x.npy x.npy x.npy --causal --mask x.npy --scale 1/3 --key-lengths i:j.npy", "matmul w.gguf:x w.gguf:w --transpose-b",
+		"gather w.gguf:w i:j.npy", "convert w.gguf:w --out-dtype f16",
 		"mul x.npy x.npy --act gelu --clamp -inf,0.25", "convert x.npy --from nchw --to nhwc --out-dtype f16 --compress",
 	} {
 		_, said := vkt(t, 0, line+" --verify -o out.npz")

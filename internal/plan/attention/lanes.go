@@ -57,7 +57,7 @@ func (k Lanes) Setup(t *launch.Target, h Heads) (Setup, bool) {
 	wider := max(h.width().Size, h.columns().Size)
 	lanes := min(space.CeilPow2(space.CeilDiv(wider, elements)), t.Subgroup)
 	if t.CPU && !t.Has(launch.Shuffles) && !k.Elements.Fixed {
-		lanes, rows = 1, k.Rows.Or(1)
+		lanes = 1
 	}
 	quads := min(kernel.QuadsInChunk(h.Operands[K]), kernel.QuadsToCover(space.CeilDiv(wider, lanes)))
 	step, teams := lanes*quads*kernel.Quad, 0
@@ -70,5 +70,5 @@ func (k Lanes) Setup(t *launch.Target, h Heads) (Setup, bool) {
 		Lanes: lanes, Teams: cmp.Or(teams, 1), Rows: rows, Keys: keys,
 	}
 	w := Tiling{Rows: threads / (lanes * c.Teams) * rows, Columns: c.Columns, Hints: k.Hints}
-	return Setup{Constants: c, Work: w}, space.Divides(lanes*c.Teams, t.Subgroup) && space.Divides(t.Subgroup, threads)
+	return Setup{Constants: c, Work: w}, max(rows, keys) <= kernel.Quad && space.Divides(lanes*c.Teams, t.Subgroup) && space.Divides(t.Subgroup, threads)
 }

@@ -30,7 +30,11 @@ func (k BlockDot) Bid(*launch.Target, Blocked) kernel.Bid { return kernel.LastRe
 
 // Setup implements BlockKernel.
 func (k BlockDot) Setup(t *launch.Target, g Blocked) (Setup, bool) {
-	const threadsToFill = 512 // a core
+	const (
+		threadsToFill   = 512 // a core
+		stagedUnitBytes = 144
+		cpuThreads      = 32
+	)
 	threads, units := kernel.Threads(t, k.Threads), g.terms()/kernel.Unit
 	rows := k.Rows.Or(min(k.Rows.Value, space.CeilPow2(g.rows())))
 	lanes, columns := k.Lanes.Or(min(k.Lanes.Value, space.FloorPow2(units), t.Subgroup)), k.Columns.Value
@@ -41,9 +45,12 @@ func (k BlockDot) Setup(t *launch.Target, g Blocked) (Setup, bool) {
 	for !k.Columns.Fixed && columns > 1 && shortage() {
 		columns /= 2
 	}
+	for !k.Lanes.Fixed && rows*lanes*stagedUnitBytes > t.Shared/2 {
+		lanes /= 2
+	}
 	switch {
 	case t.CPU:
-		threads, lanes, columns = k.Threads.Or(t.Subgroup), k.Lanes.Or(1), k.Columns.Or(1)
+		threads, lanes, columns = k.Threads.Or(cpuThreads), k.Lanes.Or(1), k.Columns.Value
 	case t.Registers == launch.ScarceRegisters:
 		rows, columns = k.Rows.Or(min(rows, 2)), k.Columns.Or(1)
 	}

@@ -14,11 +14,11 @@ func init() {
 	}
 	blockKernels.Add(
 		BlockMatrix{Name: "blocks-128x128", FewestRows: 65, Block: sides{M: 128, N: 128}, Depth: 64, Subgroup: sides{M: 64, N: 64}, Defer: true, Hints: resident(2)},
-		BlockMatrix{Name: "blocks-64x128", FewestRows: 33, Block: sides{M: 64, N: 128}, Depth: 64, Subgroup: sides{M: 64, N: 32}, Hints: resident(3)},
+		BlockMatrix{Name: "blocks-64x128", FewestRows: 33, Block: sides{M: 64, N: 128}, Depth: 64, Subgroup: sides{M: 64, N: 64}, Hints: resident(4)},
 		BlockMatrix{Name: "blocks-32x128", FewestRows: 17, Block: sides{M: 32, N: 128}, Depth: 64, Subgroup: sides{M: 32, N: 32}, Defer: true, Hints: resident(4)},
-		BlockMatrix{Name: "blocks-16x128", FewestRows: 5, Block: sides{M: 16, N: 128}, Depth: 64, Subgroup: sides{M: 16, N: 32}, Defer: true, Hints: resident(4)},
-		BlockTile{Name: "blocks-tile-64x64", FewestRows: 33, Block: sides{M: 64, N: 64}, Thread: sides{M: 8, N: 8}, Hints: resident(4)},
-		BlockTile{Name: "blocks-tile-16x64", FewestRows: 9, Block: sides{M: 16, N: 64}, Thread: sides{M: 4, N: 4}, Hints: resident(8)},
+		BlockMatrix{Name: "blocks-16x128", FewestRows: 3, Block: sides{M: 16, N: 128}, Depth: 64, Subgroup: sides{M: 16, N: 32}, Defer: true, Hints: resident(4)},
+		BlockTile{Name: "blocks-tile-64x64", FewestRows: 49, Block: sides{M: 64, N: 64}, Thread: sides{M: 8, N: 8}, Hints: resident(4)},
+		BlockTile{Name: "blocks-tile-16x64", FewestRows: 5, Block: sides{M: 16, N: 64}, Thread: sides{M: 4, N: 4}, Hints: resident(8)},
 	)
 }
 
