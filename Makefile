@@ -1,4 +1,4 @@
-SETUP   := bash tools/setup.sh
+SETUP   := bash $(CURDIR)/tools/setup.sh
 ON      := bash tools/on-driver.sh
 LINT    = "$$($(SETUP) --path lint)/bin/golangci-lint" run --timeout 20m
 on_standin = bash $(CURDIR)/tools/standins/run.sh $(1)
@@ -29,6 +29,7 @@ test-on-lavapipe26: export GALLIVM_PERF = nopt
 # Only the first driver checks the recorded plans, which are the same on all, and a sum that takes SwiftShader a minute.
 test-on-%:
 	@$(ON) $* go test -count=1 -timeout 60m $(if $(filter $*,$(firstword $(DRIVERS))),,-skip 'AsRecorded|Beyond64Bits') ./...
+	@$(ON) $* go -C examples/embed test -count=1 .
 	@$(ON) $* go test -count=1 -v -run KernelCoverage ./tests
 
 # The matrix kernels with the tiles that GPUs get. lavapipe takes minutes to compile them, and longer if LLVM optimises.
@@ -43,7 +44,7 @@ test-bounds: export VK_KHRONOS_VALIDATION_GPUAV_SHADER_SANITIZER = false
 test-bounds: export VK_KHRONOS_VALIDATION_GPUAV_POST_PROCESS_DESCRIPTOR_INDEXING = false
 test-bounds: export VK_KHRONOS_VALIDATION_MESSAGE_ID_FILTER = WARNING-Setting-Limit-Adjusted,VALIDATION-SETTINGS
 test-bounds:
-	@$(ON) swiftshader go test -count=1 ./tests -run 'Sheets|Boxes|Span|Shallow|AroundItsEdges|EveryElementwise'
+	@$(ON) swiftshader go test -count=1 ./tests -run 'Sheets|Boxes|Span|Shallow|AroundItsEdges|EveryElementwise|AttentionKernel|Blocks(By|Broadcast)'
 
 # The runtime's tests under the race detector, and then every kind of driver call with the collector looping.
 test-race:
@@ -55,7 +56,7 @@ test-standins: $(STANDINS:%=standin-%)
 
 # standin-% runs these. Emulated, each pipeline takes seconds to compile.
 BRIEF_TESTS = AtEveryCall|TransfersLarger|Timings|OwnKernelInAProgram|Mul5DBy1D|MatMul5DBy2D
-standin-%: TESTS = $(BRIEF_TESTS)|KernelCoverage|MatMulProperty|RowsProperty|SumProperty|BestProperty|ElementwiseProperty|ExpressionProperty|EveryTiling|SmallHeap
+standin-%: TESTS = $(BRIEF_TESTS)|KernelCoverage|MatMulProperty|RowsProperty|SumProperty|BestProperty|ElementwiseProperty|ExpressionProperty|EveryTiling|SmallHeap|AttentionKernelAround|BlocksByOneRow
 standin-arm64: TESTS = $(BRIEF_TESTS)
 standin-arm64: export GOARCH = arm64
 standin-wine: export GOOS = windows
@@ -124,7 +125,9 @@ check-api:
 lint:
 	@$(SETUP) lint
 	go vet -tags compilers ./...
+	go -C examples/embed vet .
 	$(LINT) ./...
+	cd examples/embed && $(LINT) .
 	GOOS=windows $(LINT) ./vk/api
 	GOARCH=386 $(LINT) ./vk/api ./engine
 

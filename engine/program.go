@@ -9,7 +9,6 @@ import (
 	"github.com/vktensor/vktensor/internal/fault"
 	"github.com/vktensor/vktensor/internal/launch"
 	"github.com/vktensor/vktensor/tensor"
-	"github.com/vktensor/vktensor/vk"
 )
 
 // Program is a recorded sequence of operations. Runs from several goroutines
@@ -182,12 +181,11 @@ func (p *Program) run(s *Stream, tensors []*Tensor) error {
 	})
 }
 
-// headStart returns the step before which a run starts what it has queued, or -1. An idle GPU
+// headStart returns the step before which a run starts what it has queued, or -1. An idle device
 // then works on the first steps while the driver records the rest. The caller holds mu.
 func (p *Program) headStart(s *Stream) int {
 	const worthASubmission, headShare = 24, 3
-	e := s.engine
-	if len(p.steps) < worthASubmission || len(e.pending) > 0 || e.device.Kind == vk.CPU || s.settings.Timed {
+	if len(p.steps) < worthASubmission || len(s.engine.pending) > 0 || s.settings.Timed {
 		return -1
 	}
 	return len(p.steps) / headShare

@@ -62,22 +62,6 @@ func (v Value) Softmax(axis int) Value {
 	}, v)
 }
 
-// Attention is [ops.Attention], of v's queries. It takes [ops.Causal], [ops.KeyLengths], [ops.Scale] and [ops.Mask].
-func (v Value) Attention(keys, values Value, options ...ops.Option) Value {
-	given := slices.Clone(options)
-	return operate("Attention", nil, func(s *engine.Stream, in []*engine.Tensor, options ...ops.Option) (*engine.Tensor, error) {
-		return ops.Attention(s, in[0], in[1], in[2], slices.Concat(given, options)...)
-	}, v, keys, values)
-}
-
-// MaskedAttention is [Value.Attention] with a mask that is itself a value.
-func (v Value) MaskedAttention(keys, values, mask Value, options ...ops.Option) Value {
-	given := slices.Clone(options)
-	return operate("MaskedAttention", nil, func(s *engine.Stream, in []*engine.Tensor, options ...ops.Option) (*engine.Tensor, error) {
-		return ops.Attention(s, in[0], in[1], in[2], slices.Concat(given, options, []ops.Option{ops.Mask(in[3])})...)
-	}, v, keys, values, mask)
-}
-
 // LayerNorm is [ops.LayerNorm]. For no gain and no bias, give Float(1) and Float(0).
 func (v Value) LayerNorm(gain, bias Value, epsilon float64) Value {
 	return operate("LayerNorm", nil, func(s *engine.Stream, in []*engine.Tensor, options ...ops.Option) (*engine.Tensor, error) {

@@ -1,5 +1,5 @@
 // Package ops queues operations on device tensors: broadcast-aware batched
-// products, elementwise arithmetic, and the operations around them.
+// products, attention, elementwise arithmetic, and the operations around them.
 //
 // Each takes a stream, any views as operands, and options. It returns at once
 // with its result, a dense tensor owned by the stream, unless [Into] names another.

@@ -68,7 +68,7 @@ func (k gatherKey) prepare() (*prepared, error) {
 	switch isBlocks := k.x.dtype.IsBlocks(); {
 	case isBlocks && !out.dtype.IsFloat(), !isBlocks && out.dtype != k.x.dtype:
 		return nil, fault.New(tensor.ErrType, "x is %v, but the output is %v", k.x.dtype, out.dtype)
-	case isBlocks && x.Size(axis) != 1 && x.Stride(axis) == 1:
+	case isBlocks && x.Count() > 0 && x.Size(axis) != 1 && x.Stride(axis) == 1:
 		return nil, fault.New(tensor.ErrShape, "the %v blocks of x lie along axis %d, which cannot be gathered; expand them with Copy first", k.x.dtype, axis)
 	}
 

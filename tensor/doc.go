@@ -7,6 +7,8 @@
 // and sizes of 0 are allowed. Wherever a function takes an axis, a negative one
 // counts from the end.
 //
+// [BlockTypes] are GGUF's quantised formats, which only tensors on a device can have.
+//
 // Package tensorfile, below this one, reads and writes arrays. Packages
 // tensorgonum and tensorimage convert them.
 package tensor

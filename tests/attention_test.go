@@ -244,7 +244,7 @@ func TestOneProgramAttendsAtEveryLength(t *testing.T) {
 	length, out := must(engine.Zeros(r.s, tensor.I32)), must(engine.Zeros(r.s, tensor.F32, 4, 1, 8))
 	program := must(shared.Record(background, nil, func(s *engine.Stream, _ []*engine.Tensor) error {
 		g := expr.On(s)
-		return g.Store(out, g.Of(a.q.Tensor).Attention(g.Of(a.k.Tensor), g.Of(a.v.Tensor), ops.KeyLengths(length)))
+		return g.Store(out, g.Of(a.q.Tensor).Attention(g.Of(a.k.Tensor), g.Of(a.v.Tensor), expr.Attending{KeyLengths: g.Of(length)}))
 	}))
 	defer program.Close()
 	for _, n := range []int32{1, 0, 2, 65, 333, capacity} {
@@ -259,9 +259,10 @@ func TestAttentionMayReplaceItsQueries(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	x := r.random(tensor.F32, dense, 40, 16)
-	g := expr.On(r.s)
-	require.NoError(t, g.Store(x.Tensor, g.Of(x.Tensor).MaskedAttention(g.Of(x.Tensor), g.Of(x.Tensor), expr.Float(5))))
-	r.expect(x, attending{q: x, k: x, v: x, mask: r.values(tensor.F32, []float64{5})}.want(tensor.F32))
+	g, how := expr.On(r.s), expr.Attending{Mask: expr.Float(5), KeyLengths: expr.Int(38), Causal: true, Scale: 2}
+	require.NoError(t, g.Store(x.Tensor, g.Of(x.Tensor).Attention(g.Of(x.Tensor), g.Of(x.Tensor), how)))
+	a := attending{q: x, k: x, v: x, mask: r.values(tensor.F32, []float64{5}), lengths: r.values(tensor.I32, []float64{38}), causal: true, scale: &how.Scale}
+	r.expect(x, a.want(tensor.F32))
 }
 
 func TestAttentionNeverStoresItsScores(t *testing.T) {

@@ -166,6 +166,8 @@ func TestBlocksExpandExactly(t *testing.T) {
 			return ops.Copy(r.s, w.Tensor, into)
 		})
 	}
+	none := must(w.Slice(tensor.To(0), tensor.To(5)))
+	require.Equal(t, make([]float64, 15), r.read(must(ops.Gather(r.s, none, must(engine.Zeros(r.s, tensor.I32)), 0))))
 	require.Equal(t, make([]float64, 256), r.read(must(ops.Copy(r.s, must(engine.Zeros(r.s, tensor.Q5_K, 256))))))
 }
 

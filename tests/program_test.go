@@ -66,6 +66,25 @@ func TestProgramNoticesNewOverlaps(t *testing.T) {
 	r.expect(x, layer(x, w))
 }
 
+func TestALongProgramStartsEarly(t *testing.T) {
+	t.Parallel()
+	const steps = 30
+	e := open(t)
+	r := rigOn(t, e)
+	x := r.values(tensor.I32, []float64{5}, 1).Tensor
+	program := must(e.Record(background, nil, func(s *engine.Stream, _ []*engine.Tensor) (err error) {
+		for i := 0; i < steps && err == nil; i++ {
+			_, err = ops.Add(s, x, i, ops.Into(x))
+		}
+		return err
+	}))
+	require.NoError(t, r.s.Wait())
+	before := e.Stats().Submissions
+	require.NoError(t, program.Run(r.s))
+	require.Equal(t, before+1, e.Stats().Submissions)
+	require.Equal(t, []float64{5 + steps*(steps-1)/2}, r.read(x))
+}
+
 func TestProgramIsGoroutineSafe(t *testing.T) {
 	r := newRig(t)
 	x, w := r.random(tensor.F32, dense, 4, 8), r.random(tensor.F32, dense, 8, 8)

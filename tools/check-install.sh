@@ -19,7 +19,8 @@ git clone --quiet --bare "$root" "$work/repo.git"
 git -C "$work/repo.git" tag --force $version HEAD
 served=$work/proxy/$module/@v
 mkdir -p "$served"
-git -C "$work/repo.git" ls-tree -r --name-only HEAD | (cd "$work" && xargs -d '\n' git -C repo.git archive --format=zip --prefix="$module@$version/" -o "$served/$version.zip" HEAD)
+# As in any module's zip, a folder that is a module of its own is left out.
+git -C "$work/repo.git" ls-tree -r --name-only HEAD | grep -v '^examples/embed/' | (cd "$work" && xargs -d '\n' git -C repo.git archive --format=zip --prefix="$module@$version/" -o "$served/$version.zip" HEAD)
 git -C "$work/repo.git" show HEAD:go.mod >"$served/$version.mod"
 echo "{\"Version\": \"$version\"}" >"$served/$version.info"
 echo $version >"$served/list"

@@ -5,7 +5,6 @@ import (
 
 	"github.com/vktensor/vktensor/engine"
 	"github.com/vktensor/vktensor/expr"
-	"github.com/vktensor/vktensor/ops"
 	"github.com/vktensor/vktensor/tensor"
 )
 
@@ -42,13 +41,7 @@ func tanhGELU(x expr.Value) expr.Value {
 func (m *model) embed(g *expr.Graph, input *engine.Tensor) expr.Value {
 	all, tokens := tensor.All(), g.Of(input).Slice(tensor.All(), tensor.To(-1))
 	sentences, length := tokens.Size(0), tokens.Size(1)
-	lengths, err := input.Slice(all, tensor.From(-1))
-	if err == nil {
-		lengths, err = lengths.Reshape(sentences, 1, 1)
-	}
-	if err != nil {
-		return g.From(nil, err)
-	}
+	lengths := g.Of(input).Slice(all, tensor.From(-1)).Unsqueeze(-1)
 	linear := func(x expr.Value, a affine) expr.Value { return x.MatMul(g.Of(a.weight).T()).Add(g.Of(a.bias)) }
 	norm := func(x expr.Value, a affine) expr.Value { return x.LayerNorm(g.Of(a.weight), g.Of(a.bias), m.Epsilon) }
 
@@ -60,15 +53,15 @@ func (m *model) embed(g *expr.Graph, input *engine.Tensor) expr.Value {
 		}
 		// With the queries on a leading axis, along which the keys broadcast, the result has the heads side by side.
 		queries := projected.Slice(all, all, tensor.Index(0)).Unsqueeze(-2)
-		mixed := queries.Attention(byHead(1), byHead(2), ops.KeyLengths(lengths)).Reshape(sentences, length, m.Width)
+		mixed := queries.Attention(byHead(1), byHead(2), expr.Attending{KeyLengths: lengths}).Reshape(sentences, length, m.Width)
 		x = norm(linear(mixed, l.output).Add(x), l.attentionNorm)
 		x = norm(linear(activations[m.Activation](linear(x, l.up)), l.down).Add(x), l.feedNorm)
 	}
 
 	pooled := x.Slice(all, tensor.Index(0)).Cast(tensor.F32)
 	if !m.poolsFirst {
-		isToken := g.Of(m.places).Slice(tensor.To(length)).Unsqueeze(-1).Less(g.Of(lengths))
-		pooled = expr.Where(isToken, x.Cast(tensor.F32).Div(g.Of(lengths)), expr.Float(0)).Sum(1).Squeeze(1)
+		isToken := g.Of(m.places).Slice(tensor.To(length)).Unsqueeze(-1).Less(lengths)
+		pooled = expr.Where(isToken, x.Cast(tensor.F32).Div(lengths), expr.Float(0)).Sum(1).Squeeze(1)
 	}
 	if !m.normalizes {
 		return pooled

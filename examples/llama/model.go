@@ -7,7 +7,6 @@ import (
 	"github.com/vktensor/vktensor/engine"
 	"github.com/vktensor/vktensor/engine/weights"
 	"github.com/vktensor/vktensor/expr"
-	"github.com/vktensor/vktensor/ops"
 	"github.com/vktensor/vktensor/tensor"
 	"github.com/vktensor/vktensor/tensor/tensorfile"
 )
@@ -85,8 +84,8 @@ func loadModel(s *engine.Stream, file *tensorfile.File, c config) (*model, error
 
 // pass is what the model needs to take some tokens, all on the device.
 type pass struct {
-	tokens *engine.Tensor // [tokens]
-	length *engine.Tensor // of the sequence, with those
+	tokens expr.Value     // [tokens]
+	length expr.Value     // of the sequence, with those
 	turns  *engine.Tensor // [tokens, cosine or sine, headWidth/2, 2]: those positions' rows of the rotary table
 	cache  *engine.Tensor // [layers, key or value, keyHeads, positions, headWidth]
 	slots  *engine.Tensor // those positions of the cache
@@ -94,7 +93,7 @@ type pass struct {
 
 // forward queues the work that fills the slots, and returns the last token's logits.
 func (m *model) forward(g *expr.Graph, p pass) (expr.Value, error) {
-	x, err := g.Eval(g.Of(m.embedding).Gather(g.Of(p.tokens), 0).Cast(tensor.F32))
+	x, err := g.Eval(g.Of(m.embedding).Gather(p.tokens, 0).Cast(tensor.F32))
 	for layer := 0; layer < m.layers && err == nil; layer++ {
 		err = m.addBlock(g, p, layer, x)
 	}
@@ -147,7 +146,7 @@ func (m *model) addBlock(g *expr.Graph, p pass, layer int, x *engine.Tensor) err
 	// The heads that share their keys get an axis of their own, along which the cache broadcasts.
 	queries := m.narrow(rotated(b.query)).Reshape(tokens, m.keyHeads, -1, m.headWidth).Permute(1, 2, 0, 3)
 	cache := g.Of(p.cache).Slice(tensor.Index(layer)).Unsqueeze(2)
-	mixed := queries.Attention(cache.Slice(tensor.Index(0)), cache.Slice(tensor.Index(1)), ops.Causal(), ops.KeyLengths(p.length))
+	mixed := queries.Attention(cache.Slice(tensor.Index(0)), cache.Slice(tensor.Index(1)), expr.Attending{Causal: true, KeyLengths: p.length})
 	attended := project(g, mixed.Permute(2, 0, 1, 3).Reshape(tokens, -1), b.output).Add(g.Of(x))
 
 	normalized := m.normalize(g, attended, b.feedNorm)

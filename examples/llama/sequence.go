@@ -74,14 +74,9 @@ func (q *sequence) parameters(first, count int) ([]*engine.Tensor, error) {
 
 // queue adds a pass to a stream. It reads q.input, and writes q.chosen.
 func (q *sequence) queue(s *engine.Stream, parameters []*engine.Tensor) error {
-	p := pass{cache: q.cache, turns: parameters[0], slots: parameters[1]}
-	var errs [2]error
-	p.length, errs[0] = q.input.Slice(tensor.Index(0))
-	p.tokens, errs[1] = q.input.Slice(tensor.Between(1, 1+p.turns.Layout().Size(0)))
-	if err := cmp.Or(errs[:]...); err != nil {
-		return err
-	}
-	g := expr.On(s)
+	g, p := expr.On(s), pass{cache: q.cache, turns: parameters[0], slots: parameters[1]}
+	p.length = g.Of(q.input).Slice(tensor.Index(0))
+	p.tokens = g.Of(q.input).Slice(tensor.Between(1, 1+p.turns.Layout().Size(0)))
 	logits, err := q.forward(g, p)
 	if err != nil {
 		return err

@@ -42,7 +42,7 @@ func (a *app) matmulCommand() *cobra.Command {
 		out, err := numbers.call(s, formsOf(ops.MatMul, ops.MatMul, ops.MatMul, ops.MatMul), in, options)
 		return []outcome{{out, func(out reference.Output) (*reference.Result, error) {
 			p := reference.Product{A: numbers.host(in, 0), B: numbers.host(in, 1), C: in[2].host, Alpha: *alpha, Beta: *beta, Fast: *fast}
-			if in[0].blocks != 0 || in[1].blocks != 0 {
+			if in[0].blocks != nil || in[1].blocks != nil {
 				return reference.MatMulWithBlocks(p, in[3].host, numbers.output(out))
 			}
 			return reference.MatMulWithBias(p, in[3].host, numbers.output(out))

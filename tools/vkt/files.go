@@ -46,25 +46,30 @@ func openOperand(operand string) (*tensorfile.File, tensorfile.Entry, error) {
 	return f, entry, nil
 }
 
-func load(cmd *cobra.Command, operand string) (input, error) {
+func (j *job) load(cmd *cobra.Command, operand string, takesBlocks bool) (input, error) {
 	f, entry, err := openOperand(operand)
 	if err != nil {
 		return input{}, err
 	}
 	defer f.Close()
 	in := input{metadata: f.Metadata()}
-	if in.host, err = f.Load(entry.Name); err != nil {
-		return in, err
+	isStoredAs := func(format tensor.DType) bool { return strings.EqualFold(format.String(), entry.Stored) }
+	if takesBlocks && slices.ContainsFunc(tensor.BlockTypes(), isStoredAs) {
+		if in.blocks, err = loadBlocks(f, entry); err != nil || !j.verify {
+			return in, err
+		}
 	}
-	if entry.Narrows {
+	if in.host, err = f.Load(entry.Name); err == nil && entry.Narrows {
 		cmd.PrintErrf("vkt: %s: loading %s as %v\n", operand, entry.Stored, entry.DType)
 	}
-	if !slices.ContainsFunc(tensor.BlockTypes(), func(t tensor.DType) bool { return strings.EqualFold(t.String(), entry.Stored) }) {
-		return in, nil
-	}
-	var stored io.Reader
-	if stored, in.blocks, err = f.Reader(entry.Name); err == nil {
-		in.stored, err = io.ReadAll(stored)
-	}
 	return in, err
+}
+
+func loadBlocks(f *tensorfile.File, entry tensorfile.Entry) (*blocks, error) {
+	stored, format, err := f.Reader(entry.Name)
+	if err != nil {
+		return nil, err
+	}
+	data, err := io.ReadAll(stored)
+	return &blocks{format, entry.Shape, data}, err
 }

@@ -32,13 +32,13 @@ func (j *job) addViews(cmd *cobra.Command) {
 }
 
 // view makes the same view of an operand on the device and on the host.
-func (in *input) view(onDevice func(*engine.Tensor) (*engine.Tensor, error), onHost func(tensor.Layout) (tensor.Layout, error)) error {
+func (in *input) view(onDevice func(*engine.Tensor) (*engine.Tensor, error), onHost func(tensor.Layout) (tensor.Layout, error)) (err error) {
+	if in.device, err = onDevice(in.device); err != nil || in.host == nil {
+		return err
+	}
 	l, err := onHost(in.host.Layout())
 	if err == nil {
 		in.host, err = in.host.View(l)
-	}
-	if err == nil {
-		in.device, err = onDevice(in.device)
 	}
 	return err
 }

@@ -19,15 +19,19 @@ type input struct {
 	host     *tensor.Array
 	device   *engine.Tensor
 	metadata map[string]string // of its file
-	// An operand of a block format has its values on the host, and goes to the device as it is stored.
-	blocks tensor.DType
-	stored []byte
+	blocks   *blocks           // if it goes to the device as it is stored; then only --verify has it on the host
 }
 
-func (in *input) upload(s *engine.Stream, takesBlocks bool) (err error) {
-	switch {
-	case in.blocks != 0 && takesBlocks:
-		in.device, err = engine.UploadFrom(s, bytes.NewReader(in.stored), in.blocks, in.host.Shape()...)
+type blocks struct {
+	format tensor.DType
+	shape  tensor.Shape
+	data   []byte
+}
+
+func (in *input) upload(s *engine.Stream) (err error) {
+	switch b := in.blocks; {
+	case b != nil:
+		in.device, err = engine.UploadFrom(s, bytes.NewReader(b.data), b.format, b.shape...)
 	case in.host != nil:
 		in.device, err = engine.UploadArray(s, in.host)
 	}
@@ -107,7 +111,7 @@ func (j *job) run(cmd *cobra.Command, files []string, compute func(*engine.Strea
 	in := make([]input, len(files))
 	for i, file := range files {
 		if file != "" || i < j.required {
-			if in[i], err = load(cmd, file); err != nil {
+			if in[i], err = j.load(cmd, file, i < j.takesBlocks); err != nil {
 				return err
 			}
 		}
@@ -119,7 +123,7 @@ func (j *job) run(cmd *cobra.Command, files []string, compute func(*engine.Strea
 	defer closeEngine(cmd, e)
 	s := e.NewStream(cmd.Context())
 	for i := range in {
-		err = in[i].upload(s, i < j.takesBlocks)
+		err = in[i].upload(s)
 		if err == nil && i < len(j.views) {
 			err = j.views[i].apply(&in[i])
 		}

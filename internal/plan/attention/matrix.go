@@ -53,11 +53,15 @@ func (k Matrix) Bid(t *launch.Target, h Heads) kernel.Bid {
 
 // spillsOn goes by the words that a thread keeps: its queries, scores and sums, and its share of the next slabs.
 func (k Matrix) spillsOn(t *launch.Target, h Heads) bool {
+	const wordsForGathered = 4 // for each pair of elements: their own, and their addresses
 	most := map[launch.Registers]int{launch.AmpleRegisters: 240, launch.ModestRegisters: 128}[t.Registers]
 	width, columns := h.padded()
 	slab := max(width, columns)
 	if width <= k.AheadUpTo {
 		slab = width + columns
+	}
+	if run := kernel.ChunkBytes / 2; h.access(K, run) != shaders.Aligned || h.access(V, run) != shaders.Aligned {
+		slab *= wordsForGathered
 	}
 	subgroups := max(k.Rows/k.SubgroupRows, 1)
 	return (k.SubgroupRows*(width/2+k.Keys+columns+2*fragmentSide)+k.Keys*slab/2/subgroups)/t.Subgroup > most

@@ -38,7 +38,13 @@ func (w Tiling) groups(h Heads) int {
 	return h.Free().Count() / h.rows() * tiles.M * tiles.N
 }
 
-const class = "attention"
+// class returns the name under which a profile can choose a kernel.
+func (h Heads) class() string {
+	if h.rows() <= fewRows {
+		return kernel.AttendingFew.Class(h.Operands[Q].DType)
+	}
+	return kernel.AttendingMany.Class(h.Operands[Q].DType)
+}
 
 // planner takes one problem down to dispatches, all of one pipeline and the merge's.
 type planner struct {
@@ -67,10 +73,10 @@ func (a Attention) Plan(b *steps.Builder, s space.Space) (err error) {
 	}
 	h.Axes[h.keyAxis()].Strides[keyNumber] = 1
 	pl := planner{Builder: b, allKeys: h.keys().Size}
-	if pl.choice, err = kernels.Choose(b, h, class); err != nil {
+	if pl.choice, err = kernels.Choose(b, h, h.class()); err != nil {
 		return err
 	}
-	b.Name(class, pl.choice.Name())
+	b.Name(h.class(), pl.choice.Name())
 	if pl.merger, err = mergeKernel(b.Target, h); err != nil {
 		return err
 	}

@@ -34,7 +34,7 @@ const MaxFromEnd = min(math.MaxUint32, math.MaxInt)
 // Plan implements plan.Problem.
 func (g Gather) Plan(b *steps.Builder, s space.Space) error {
 	b.Name("gather", "gather")
-	if s.Operands[Table].DType.IsBlocks() {
+	if hasEntries := s.Inner().Count() > 0; hasEntries && s.Operands[Table].DType.IsBlocks() {
 		return g.planBlocks(b, s)
 	}
 	s.Operands[Out].DType = s.Operands[Out].Bits()

@@ -6,8 +6,12 @@ import (
 	"github.com/vktensor/vktensor/tensor"
 )
 
-// Unit is the weights of a block that a thread unpacks at once, in runs of an Octet.
-const Unit, Octet = 32, 8
+const (
+	// Unit is the weights of a block that a thread unpacks at once.
+	Unit = 32
+	// Octet is those of a unit that are always neighbours.
+	Octet = 8
+)
 
 // Blocks returns the constants of blocks.glsl.
 func Blocks(t *launch.Target, format tensor.DType) shaders.BlocksConstants {

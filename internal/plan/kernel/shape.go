@@ -2,7 +2,7 @@ package kernel
 
 import "github.com/vktensor/vktensor/tensor"
 
-// Shape is a kind of product or reduction, named as profiles hold it.
+// Shape is a kind of problem, named as profiles hold it.
 type Shape string
 
 // The shapes. A reduction has one of the first four, and a product any but the first.
@@ -18,6 +18,15 @@ const (
 	Batched      Shape = "batched" // many small matrices
 	Medium       Shape = "medium"  // too few tiles to fill the device twice
 	Large        Shape = "large"
+)
+
+// The shapes of attention, and of products with blocks, by their rows.
+const (
+	AttendingFew  Shape = "attending-few"
+	AttendingMany Shape = "attending-many"
+	BlocksVector  Shape = "blocks-vector"
+	BlocksFew     Shape = "blocks-few"
+	BlocksMany    Shape = "blocks-many"
 )
 
 const (

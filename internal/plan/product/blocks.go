@@ -30,7 +30,17 @@ var blockKernels kernel.Table[Blocked, Tiling]
 // BlockKernels returns those that can be forced.
 func BlockKernels() []launch.Candidate { return blockKernels.All() }
 
-const blocksClass = "blocks"
+// blocksClass returns the name under which a profile can choose a kernel.
+func blocksClass(g Gemm) string {
+	const mostVectors, few = 2, 32
+	switch rows := g.Keep(func(a space.Axis) bool { return !a.Inner && a.Strides[B] == 0 }).Count(); {
+	case rows <= mostVectors:
+		return kernel.BlocksVector.Class(g.dtype(A))
+	case rows <= few:
+		return kernel.BlocksFew.Class(g.dtype(A))
+	}
+	return kernel.BlocksMany.Class(g.dtype(A))
+}
 
 // planBlocks plans a product of floats by blocks, which has one inner axis.
 func (p Product) planBlocks(b *steps.Builder, s space.Space) error {
@@ -140,14 +150,14 @@ func (pl blockPlanner) choose(p Product, s space.Space) (*blockChoice, error) {
 	if c, err := kernel.Try(pl.Builder, pl.kernel, problem); c != nil || err != nil {
 		return c, err
 	}
-	return blockKernels.Choose(pl.Builder, problem, blocksClass)
+	return blockKernels.Choose(pl.Builder, problem, blocksClass(problem.Gemm))
 }
 
 // run adds the chosen kernel's dispatch, after splitting its sum if that pays.
 func (pl blockPlanner) run(c *blockChoice) error {
 	const partAlignment = 256 // terms: whole blocks, and whole slabs
 	g := c.Work.Gemm
-	pl.Name(blocksClass, c.Name())
+	pl.Name(blocksClass(g), c.Name())
 	parts := c.Work.Hints.PartsOrForced(pl.Target, c.Groups, g.terms(), c.Force.Parts)
 	if terms := space.RoundUp(space.CeilDiv(g.terms(), parts), partAlignment); terms < g.terms() && pl.kernel == nil {
 		length, _ := pl.format.Block()
