@@ -14,7 +14,6 @@
 #endif
 #include "include/attention.glsl"
 #include "include/matrix.glsl"
-#include "include/deal.glsl"
 
 layout(constant_id = 21) const int BM = 64; // a workgroup's rows
 layout(constant_id = 22) const int BN = 64; // keys in a slab

@@ -62,6 +62,13 @@ func TestProductsOnScarceRegisters(t *testing.T) {
 	require.Contains(t, r.ran.Steps[0].Kernel.String(), "QUADS=2")
 }
 
+func TestWideAttentionOnScarceRegisters(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, retarget(func(t *launch.Target) { t.Registers, t.Subgroup, t.Extended = launch.ScarceRegisters, 4, false }))
+	r.attend(attending{q: r.random(tensor.F32, dense, 3, 8), k: r.random(tensor.F32, dense, 700, 8), v: r.random(tensor.F32, dense, 700, 70)}, tensor.F32, dense)
+	require.Regexp(t, "COLUMNS=(16|64) ", r.ran.Steps[0].Kernel.String())
+}
+
 func TestMatricesWithoutSumsOfF16(t *testing.T) {
 	t.Parallel()
 	kernel := quick(smallest[product.Matrix](product.Kernels()))

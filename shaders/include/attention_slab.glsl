@@ -2,17 +2,24 @@
 // of each, the columns that EXIST, their STRIDE, the FIRST of the slab's, its BASE in cells, and LINE_AT(line), then include this.
 #define SLAB(suffix) JOIN(NAME, suffix)
 
-const int SLAB(Pitch) = CHUNKS | 1, SLAB(Loads) = DEALT_COUNT(CHUNKS, LINES);
+const int SLAB(Pitch) = CHUNKS | 1, SLAB(Loads) = CEIL_DIV(CHUNKS * LINES, THREADS);
 uvec4 SLAB(Held)[SLAB(Loads)];
 
 // The chunk and the line of this thread's i-th load.
-ivec2 SLAB(Place)(int i) { return firstDealt(CHUNKS) + dealtStep(i, CHUNKS); }
+// Where whole lines share out evenly, it is the first plus a constant, which costs no register.
+ivec2 SLAB(Place)(int i) {
+    const bool isEven = THREADS % CHUNKS == 0;
+    uint chunk = gl_LocalInvocationIndex + (isEven ? 0 : i * THREADS);
+    return ivec2(chunk % CHUNKS, chunk / CHUNKS + (isEven ? i * THREADS / CHUNKS : 0));
+}
+
+bool SLAB(IsFull)(int i) { return (i + 1) * THREADS <= CHUNKS * LINES; }
 
 // Lines count from first. Loads beyond an edge repeat what is there.
 void SLAB(Fetch)(int first) {
     UNROLLED(i, SLAB(Loads)) {
         ivec2 place = SLAB(Place)(i);
-        int column = FIRST + place.x * PER_CHUNK, line = LINE_AT(first + (dealtToAll(i, CHUNKS, LINES) ? place.y : min(place.y, LINES - 1)));
+        int column = FIRST + place.x * PER_CHUNK, line = LINE_AT(first + (SLAB(IsFull)(i) ? place.y : min(place.y, LINES - 1)));
         if (ACCESS == ALIGNED) {
             SLAB(Held)[i] = SLAB(Chunks)[uint(line + min(column, EXIST - PER_CHUNK)) / PER_CHUNK];
             continue;
@@ -33,7 +40,7 @@ void SLAB(Stash)(bool zeroed) {
             int left = EXIST - FIRST - place.x * PER_CHUNK - 2 * w;
             chunk[w] &= left >= 2 ? ~0u : left == 1 ? 0xffffu : 0u;
         }
-        if (dealtToAll(i, CHUNKS, LINES) || place.y < LINES) cells[BASE + place.y * SLAB(Pitch) + place.x] = chunk;
+        if (SLAB(IsFull)(i) || place.y < LINES) cells[BASE + place.y * SLAB(Pitch) + place.x] = chunk;
     }
 }
 

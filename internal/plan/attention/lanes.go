@@ -64,8 +64,13 @@ func (k Lanes) Setup(t *launch.Target, h Heads) (Setup, bool) {
 	if k.SharesRows {
 		teams = threads / lanes
 	}
+	width, columns := space.RoundUp(h.width().Size, step), space.RoundUp(h.columns().Size, step)
+	if t.Registers == launch.ScarceRegisters { // wider values take several tiles
+		const mostSums, mostWithQueries = 16, 40 // for a thread
+		columns = min(columns, max(min(mostSums*lanes, mostWithQueries*lanes-width)/step, 1)*step)
+	}
 	c := shaders.AttentionLanes{
-		AttentionConstants: h.constants(t, threads, quads, space.RoundUp(h.width().Size, step), space.RoundUp(h.columns().Size, step)),
+		AttentionConstants: h.constants(t, threads, quads, width, columns),
 
 		Lanes: lanes, Teams: cmp.Or(teams, 1), Rows: rows, Keys: keys,
 	}
