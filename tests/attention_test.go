@@ -222,7 +222,7 @@ func TestAttentionWithinTinyLimits(t *testing.T) {
 		"range": func(l *launch.Limits) { l.Range = 4096 },
 		"loop":  func(l *launch.Limits) { l.Loop = 256 },
 		"cost":  func(l *launch.Limits) { l.Cost = 1 << 17 },
-		"index": func(l *launch.Limits) { l.Index = 12 },
+		"index": func(l *launch.Limits) { l.Index = 6 },
 	} {
 		r := newRig(t, retarget(func(t *launch.Target) { lower(&t.Limits) }))
 		a := attending{q: r.random(tensor.F32, dense, 2, 3, 7, 16), v: r.random(tensor.F32, dense, 2, 1, 600, 8), causal: true}
