@@ -12,7 +12,7 @@ type AttentionConstants struct {
 	TypeK     Type
 	TypeV     Type
 	TypeMask  Type
-	AccessQ   Access // ALIGNED also promises whole runs
+	AccessQ   Access // or ALIGNED, which also promises whole runs
 	AccessK   Access
 	AccessV   Access
 	AccessOut Access

@@ -187,6 +187,14 @@ func TestEveryAttentionKernelWithStridesAndMasks(t *testing.T) {
 	})
 }
 
+// NaN lies beside each row, in the same word as its last element.
+func TestAttentionReadsNothingBeyondAnOddWidth(t *testing.T) {
+	t.Parallel()
+	r, padded := newRig(t), form{pad: 1, guard: 1}
+	a := attending{q: r.random(tensor.F32, padded, 3, 63), k: r.random(tensor.BF16, padded, 9, 63), v: r.random(tensor.F16, padded, 9, 63)}
+	r.attend(a, tensor.F16, padded)
+}
+
 // A CPU driver takes seconds to compile each of these, so it takes few.
 func TestAttentionOnDrawnCalls(t *testing.T) {
 	t.Parallel()

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"math"
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
@@ -191,27 +193,41 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
-// BenchmarkMiniLM times a model of MiniLM-L6's size in f16, from tokens on the host to embeddings there.
+// BenchmarkMiniLM times a model of MiniLM-L6's size in f16, by the wall clock. "model" starts and ends on the
+// device, as peer.py does; "whole" goes from tokens on the host to embeddings there.
 func BenchmarkMiniLM(b *testing.B) {
 	c := smallConfig()
 	c.Vocabulary, c.Width, c.Layers, c.Heads, c.Positions, c.normalizes = 30522, 384, 6, 12, 512, true
 	folder, _ := randomFolder(b, c, tensor.F16, "")
+	e := must(engine.Open())
+	defer e.Close()
+	m := must(loadModel(e.NewStream(b.Context()), filepath.Join(folder, "model.safetensors"), c, 0))
+	encoder := newEncoder(b.Context(), e, m, usualBatchTokens)
 	for _, shape := range []batchShape{{256, 128}, {256, 125}, {1, 32}} {
-		b.Run(fmt.Sprintf("%dx%d", shape.sentences, shape.length), func(b *testing.B) {
-			e := must(engine.Open())
-			defer e.Close()
-			m := must(loadModel(e.NewStream(b.Context()), filepath.Join(folder, "model.safetensors"), c, 0))
-			encoder, sentences := newEncoder(b.Context(), e, m, usualBatchTokens), make([][]int32, shape.sentences)
-			for i := range shape.tokens() {
-				sentences[i%shape.sentences] = append(sentences[i%shape.sentences], rand.Int32N(int32(c.Vocabulary)))
-			}
-			embeddings := make([]float32, shape.sentences*c.Width)
-			once := func() { require.NoError(b, encoder.encode(sentences, embeddings, func(int) {})) }
-			once() // which compiles
-			for b.Loop() {
-				once()
-			}
-			b.ReportMetric(float64(e.Stats().ReservedBytes)/(1<<30), "GiB")
+		sentences, all := make([][]int32, shape.sentences), make([]int, shape.sentences)
+		for i := range shape.tokens() {
+			row := i % shape.sentences
+			sentences[row], all[row] = append(sentences[row], rand.Int32N(int32(c.Vocabulary))), row
+		}
+		batch, embeddings := must(encoder.prepare(sentences, all)), make([]float32, shape.sentences*c.Width)
+		measure := func(name string, once func() error) {
+			b.Run(fmt.Sprintf("%dx%d/%s", shape.sentences, shape.length, name), func(b *testing.B) {
+				for start := time.Now(); time.Since(start) < wakeUp; {
+					require.NoError(b, once())
+				}
+				for b.Loop() {
+					must(0, once())
+				}
+				b.ReportMetric(float64(e.Stats().ReservedBytes)/(1<<30), "GiB")
+			})
+		}
+		measure("model", func() error {
+			return cmp.Or(batch.program.Run(batch.stream, batch.input, batch.output), batch.stream.Wait())
 		})
+		measure("whole", func() error { return encoder.encode(sentences, embeddings, func(int) {}) })
+		require.NoError(b, batch.stream.Close())
 	}
 }
+
+// wakeUp is how long a GPU takes to raise its clocks.
+const wakeUp = 400 * time.Millisecond

@@ -25,7 +25,7 @@ layout(constant_id = 10) const int TYPE_Q = F32;
 layout(constant_id = 11) const int TYPE_K = F32;
 layout(constant_id = 12) const int TYPE_V = F32;
 layout(constant_id = 13) const int TYPE_MASK = ABSENT;
-layout(constant_id = 14) const int ACCESS_Q = STRIDED; // ALIGNED also promises whole runs
+layout(constant_id = 14) const int ACCESS_Q = STRIDED; // or ALIGNED, which also promises whole runs
 layout(constant_id = 15) const int ACCESS_K = STRIDED;
 layout(constant_id = 16) const int ACCESS_V = STRIDED;
 layout(constant_id = 17) const int ACCESS_OUT = STRIDED;

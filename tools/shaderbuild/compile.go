@@ -99,7 +99,7 @@ func (c compiler) kernels(out files) error {
 			if m, err = spirv.Parse(code); err != nil {
 				return fmt.Errorf("%s: %w", output, err)
 			}
-			out[output] = packed(output, code)
+			out[output] = packed(output, m.Code)
 			modules[output] = m
 		}
 		shaders = append(shaders, newShader(s, m))

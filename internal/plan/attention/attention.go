@@ -88,14 +88,13 @@ func (h Heads) lineAxis(operand int) int {
 	return h.columnAxis()
 }
 
-// access returns how an operand's runs can be loaded. Aligned also means that all are whole.
+// access returns how an operand's runs are moved. They are Aligned only if all are whole. A Shifted load
+// would end with what lies beyond a key, which may be NaN, and no zero in a query would cancel that.
 func (h Heads) access(operand, run int) shaders.Access {
-	axis := h.lineAxis(operand)
-	access := kernel.Loads(h.Space, operand, axis, run)
-	if access == shaders.Aligned && h.Axes[axis].Size%run != 0 {
-		return shaders.Shifted
+	if axis := h.lineAxis(operand); h.Aligned(operand, axis, run) && h.Axes[axis].Size%run == 0 {
+		return shaders.Aligned
 	}
-	return access
+	return shaders.Strided
 }
 
 // constants returns those of attention.glsl. None depends on the number of keys.
@@ -110,12 +109,10 @@ func (h Heads) constants(t *launch.Target, threads, quads, width, columns int) s
 		AccessQ:        h.access(Q, run),
 		AccessK:        h.access(K, run),
 		AccessV:        h.access(V, run),
+		AccessOut:      h.access(Out, run),
 		Width:          width,
 		Columns:        columns,
 		Scaled:         h.Operands[Mask].Present() || !h.hasOrdinaryScale,
-	}
-	if h.access(Out, run) == shaders.Aligned {
-		c.AccessOut = shaders.Aligned
 	}
 	c.Threads, c.Quads, c.Operands, c.TypeOut = threads, quads, buffers, kernel.TypeOf(h.Space, Out)
 	return c

@@ -12,8 +12,8 @@ import (
 func init() {
 	prefer := kernel.Prefer
 	kernels.Add(
-		Lanes{Name: "attention-few", SharesRows: true, Threads: prefer(128), Elements: prefer(8), Rows: prefer(4), Keys: prefer(2), Hints: kernel.Hints{Resident: 16, ShortestPart: 64}},
-		Lanes{Name: "attention-many", Threads: prefer(128), Elements: prefer(16), Rows: prefer(4), Keys: prefer(2), Hints: kernel.Hints{Resident: 2, ShortestPart: 128}},
+		Lanes{Name: "attention-few", SharesRows: true, Threads: prefer(128), Elements: prefer(8), Rows: prefer(4), Keys: prefer(4), Hints: kernel.Hints{Resident: 16, ShortestPart: 64}},
+		Lanes{Name: "attention-many", Threads: prefer(128), Elements: prefer(16), Rows: prefer(4), Keys: prefer(4), Hints: kernel.Hints{Resident: 2, ShortestPart: 128}},
 	)
 }
 
@@ -48,6 +48,8 @@ func (k Lanes) Setup(t *launch.Target, h Heads) (Setup, bool) {
 	switch {
 	case t.CPU:
 		keys = k.Keys.Or(1)
+	case t.Registers == launch.ModestRegisters:
+		keys = k.Keys.Or(2)
 	case t.Registers == launch.ScarceRegisters:
 		elements, rows, keys = k.Elements.Or(8), k.Rows.Or(1), k.Keys.Or(1)
 	}

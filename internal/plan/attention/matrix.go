@@ -24,7 +24,7 @@ type Matrix struct {
 	Rows         int `sweep:"BM"` // a workgroup's
 	Keys         int `sweep:"BN"` // in shared memory
 	SubgroupRows int `sweep:"WM"`
-	Narrowest    int // width for which it bids; below that, smaller slabs let a core hold another workgroup
+	Narrowest    int // width for which it bids where scores stay in registers; below that, smaller slabs let a core hold another workgroup
 	AheadUpTo    int `sweep:"ahead"` // the width up to which there are registers for the next keys and values together
 	kernel.Hints
 }
@@ -47,7 +47,8 @@ func (h Heads) padded() (width, columns int) {
 // Bid implements Kernel.
 func (k Matrix) Bid(t *launch.Target, h Heads) kernel.Bid {
 	width, _ := h.padded()
-	suits := (k.Rows <= fewRows) == (h.rows() <= fewRows) && width >= k.Narrowest
+	isWideEnough := width >= k.Narrowest || !t.Fragments[h.Operands[Q].DType].Reduces
+	suits := (k.Rows <= fewRows) == (h.rows() <= fewRows) && isWideEnough
 	return kernel.Specialist.If(suits && !t.CPU && !k.spillsOn(t, h))
 }
 
@@ -84,11 +85,6 @@ func (k Matrix) Setup(t *launch.Target, h Heads) (Setup, bool) {
 		MatrixConstants:    shaders.MatrixConstants{FM: fragment.M, FN: fragment.N, FK: fragment.K},
 
 		BM: k.Rows, BN: k.Keys, WM: k.SubgroupRows, Ahead: width <= k.AheadUpTo,
-	}
-	for _, access := range []*shaders.Access{&c.AccessQ, &c.AccessK, &c.AccessV} {
-		if *access != shaders.Aligned { // it has only one other way
-			*access = shaders.Strided
-		}
 	}
 	return Setup{Constants: c, Matrices: dtype, Work: Tiling{Rows: k.Rows, Columns: columns, Hints: k.Hints}}, true
 }
