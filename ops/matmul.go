@@ -95,13 +95,13 @@ func checkFactors(a, b *operand) error {
 	names := [...]string{"a", "b"}
 	for i, pair := range [...][2]*operand{{a, b}, {b, a}} {
 		blocks, partner := pair[0], pair[1]
-		switch {
-		case !blocks.isBlocks():
-		case partner.form != plain || partner.Tensor.DType() != 0 && !partner.Tensor.DType().IsFloat():
-			return fault.New(tensor.ErrType, "%s is %v, so %s must be f32, f16 or bf16, not %v", names[i], blocks.Tensor, names[1-i], partner.Tensor.DType())
-		default:
-			return partner.check(names[1-i])
+		if !blocks.isBlocks() {
+			continue
 		}
+		if dtype := partner.Tensor.DType(); dtype != 0 && !dtype.IsFloat() {
+			return fault.New(tensor.ErrType, "%s is %v, so %s must be f32, f16 or bf16, not %v", names[i], blocks.Tensor, names[1-i], dtype)
+		}
+		return partner.check(names[1-i])
 	}
 	return cmp.Or(a.check("a"), b.check("b"))
 }

@@ -50,7 +50,7 @@ type ggufTensor struct {
 	offset uint64
 }
 
-// readGGUF uses no module: gguf-parser-go, the well-kept one, reads no tensor's data, and brings an HTTP client and ten other modules.
+// readGGUF uses no module: gguf-parser-go, the well-kept one, reads no tensor's data, and needs a dozen other modules, some for HTTP.
 func (f *File) readGGUF(r io.ReaderAt, size int64) error {
 	h := &ggufHeader{in: bufio.NewReader(io.NewSectionReader(r, 0, size)), size: size}
 	h.bytes(uint64(len(ggufMagic)))

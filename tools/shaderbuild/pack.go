@@ -13,7 +13,7 @@ import (
 // packed returns a build as it is stored. A file that already holds it stays as it is, since each release of Go may compress in its own way.
 func packed(path string, words []uint32) []byte {
 	code, _ := binary.Append(nil, binary.LittleEndian, spirv.WithoutLocalNames(words)) // words have a fixed size
-	stored, _ := os.ReadFile(path) // a missing file is stale
+	stored, _ := os.ReadFile(path)                                                     // a missing file is stale
 	if r, err := gzip.NewReader(bytes.NewReader(stored)); err == nil {
 		if old, err := io.ReadAll(r); err == nil && bytes.Equal(old, code) {
 			return stored

@@ -1,8 +1,6 @@
 package attention
 
 import (
-	"cmp"
-
 	"github.com/vktensor/vktensor/internal/launch"
 	"github.com/vktensor/vktensor/internal/plan/kernel"
 	"github.com/vktensor/vktensor/internal/space"
@@ -39,43 +37,51 @@ func (k Lanes) Bid(_ *launch.Target, h Heads) kernel.Bid {
 	return kernel.General.If(k.SharesRows == (h.rows() <= fewRows))
 }
 
-// Setup implements Kernel.
-func (k Lanes) Setup(t *launch.Target, h Heads) (Setup, bool) {
-	threads, elements, rows, keys := kernel.Threads(t, k.Threads), k.Elements.Value, k.Rows.Value, k.Keys.Value
+// suited returns k with the values that the device and the problem call for.
+func (k Lanes) suited(t *launch.Target, h Heads) Lanes {
+	k.Threads.Value = kernel.Threads(t, k.Threads)
 	if t.CPU || k.SharesRows { // one subgroup needs no barrier
-		threads = k.Threads.Or(t.Subgroup)
+		k.Threads.Value = k.Threads.Or(t.Subgroup)
 	}
 	switch {
 	case t.CPU:
-		keys = k.Keys.Or(1)
+		k.Keys.Value = k.Keys.Or(1)
 	case t.Registers == launch.ModestRegisters:
-		keys = k.Keys.Or(2)
+		k.Keys.Value = k.Keys.Or(2)
 	case t.Registers == launch.ScarceRegisters:
-		elements, rows, keys = k.Elements.Or(8), k.Rows.Or(1), k.Keys.Or(1)
+		k.Elements.Value, k.Rows.Value, k.Keys.Value = k.Elements.Or(8), k.Rows.Or(1), k.Keys.Or(1)
+	}
+	if t.CPU && !t.Has(launch.Shuffles) { // each exchange would take two barriers, so a thread has whole rows
+		k.Elements.Value = k.Elements.Or(MaxWidth)
 	}
 	if k.SharesRows && h.rows() == 1 {
-		rows = k.Rows.Or(1)
+		k.Rows.Value = k.Rows.Or(1)
 	}
-	wider := max(h.width().Size, h.columns().Size)
-	lanes := min(space.CeilPow2(space.CeilDiv(wider, elements)), t.Subgroup)
-	if t.CPU && !t.Has(launch.Shuffles) && !k.Elements.Fixed {
-		lanes = 1
-	}
-	quads := min(kernel.QuadsInChunk(h.Operands[K]), kernel.QuadsToCover(space.CeilDiv(wider, lanes)))
-	step, teams := lanes*quads*kernel.Quad, 0
+	return k
+}
+
+// Setup implements Kernel.
+func (k Lanes) Setup(t *launch.Target, h Heads) (Setup, bool) {
+	k = k.suited(t, h)
+	threads, wider := k.Threads.Value, max(h.width().Size, h.columns().Size)
+	lanes, teams := min(space.CeilPow2(space.CeilDiv(wider, k.Elements.Value)), t.Subgroup), 1
 	if k.SharesRows {
 		teams = threads / lanes
 	}
+	fillsSubgroups := space.Divides(lanes*teams, t.Subgroup) && space.Divides(t.Subgroup, threads)
+	if !fillsSubgroups || max(k.Rows.Value, k.Keys.Value) > kernel.Quad {
+		return Setup{}, false
+	}
+
+	quads := min(kernel.QuadsInChunk(h.Operands[K]), kernel.QuadsToCover(space.CeilDiv(wider, lanes)))
+	step := lanes * quads * kernel.Quad
 	width, columns := space.RoundUp(h.width().Size, step), space.RoundUp(h.columns().Size, step)
 	if t.Registers == launch.ScarceRegisters { // wider values take several tiles
 		const mostSums, mostWithQueries = 16, 40 // for a thread
-		columns = min(columns, max(min(mostSums*lanes, mostWithQueries*lanes-width)/step, 1)*step)
+		room := min(mostSums*lanes, mostWithQueries*lanes-width)
+		columns = min(columns, max(room/step, 1)*step)
 	}
-	c := shaders.AttentionLanes{
-		AttentionConstants: h.constants(t, threads, quads, width, columns),
-
-		Lanes: lanes, Teams: cmp.Or(teams, 1), Rows: rows, Keys: keys,
-	}
-	w := Tiling{Rows: threads / (lanes * c.Teams) * rows, Columns: c.Columns, Hints: k.Hints}
-	return Setup{Constants: c, Work: w}, max(rows, keys) <= kernel.Quad && space.Divides(lanes*c.Teams, t.Subgroup) && space.Divides(t.Subgroup, threads)
+	c := shaders.AttentionLanes{AttentionConstants: h.constants(t, threads, quads, width, columns)}
+	c.Lanes, c.Teams, c.Rows, c.Keys = lanes, teams, k.Rows.Value, k.Keys.Value
+	return Setup{Constants: c, Work: Tiling{Rows: threads / (lanes * teams) * c.Rows, Columns: columns, Hints: k.Hints}}, true
 }
