@@ -33,9 +33,10 @@ test-on-%:
 	@$(ON) $* go test -count=1 -v -run KernelCoverage ./tests
 
 # The matrix kernels with the tiles that GPUs get. lavapipe takes minutes to compile them, and longer if LLVM optimises.
+# LEFT_OUT: a pattern for the names of tiles to pass over.
 test-shipped: export GALLIVM_PERF = nopt
 test-shipped:
-	@$(ON) lavapipe26 go test -count=1 -timeout 60m -v -run AsShipped ./tests -shipped
+	@$(ON) lavapipe26 go test -count=1 -timeout 60m -v -run AsShipped $(if $(LEFT_OUT),-skip 'AsShipped/$(LEFT_OUT)') ./tests -shipped
 
 # Some kernels run without the driver's bounds checks, so the layer checks each of their accesses here.
 # On lavapipe it crashes, or takes one dispatch's descriptors for another's.
