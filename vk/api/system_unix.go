@@ -2,12 +2,19 @@
 
 package api
 
-import "github.com/ebitengine/purego"
+import (
+	"runtime"
+
+	"github.com/ebitengine/purego"
+)
 
 // Supported reports whether this platform can call Vulkan.
 const Supported = true
 
 func findSymbol(library, name string) (uintptr, error) {
+	// dlerror is the calling thread's own, and another would give some earlier failure.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 	handle, err := purego.Dlopen(library, purego.RTLD_NOW|purego.RTLD_LOCAL)
 	if err != nil {
 		return 0, err
