@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"unsafe"
+
+	"github.com/vktensor/vktensor/internal/fault"
 )
 
 // Array is a tensor in host memory: a buffer, an element type and a [Layout].
@@ -156,28 +158,40 @@ func (a *Array) Float64s() []float64 {
 	return out
 }
 
-// FromFloat64s returns a dense array of the values, each rounded to the nearest
-// element, ties to even. Integers saturate, and take NaN as 0.
+// FromFloat64s returns a dense array of the values, each rounded to the nearest element, ties to even.
+// A value that the type cannot hold is [ErrType]: a finite one beyond its range or, for integers, NaN or an infinity.
 func FromFloat64s(dtype DType, values []float64, shape ...int) (*Array, error) {
 	data := alignedBytes(len(values) * dtype.Size())[:0]
-	low, high := dtype.Limits()
-	for _, x := range values {
-		var bits uint32
-		switch {
-		case dtype == F32:
-			bits = math.Float32bits(float32(x))
-		case dtype == F16:
-			bits = uint32(NewFloat16(roundToOdd(x)))
-		case dtype == BF16:
-			bits = uint32(NewBFloat16(roundToOdd(x)))
-		case !math.IsNaN(x):
-			bits = uint32(int32(min(max(math.RoundToEven(x), low), high)))
+	for i, x := range values {
+		bits, fits := nearestElement(dtype, x)
+		if !fits && dtype.Valid() {
+			return nil, fault.New(ErrType, "element %d: %v does not fit in %v", i, x, dtype)
 		}
 		for i := range dtype.Size() {
 			data = append(data, byte(bits>>(8*i)))
 		}
 	}
 	return FromBytes(dtype, data, shape...)
+}
+
+func nearestElement(dtype DType, x float64) (bits uint32, fits bool) {
+	var rounded float32
+	switch dtype {
+	case F32:
+		rounded = float32(x)
+		bits = math.Float32bits(rounded)
+	case F16:
+		half := NewFloat16(roundToOdd(x))
+		rounded, bits = half.Float32(), uint32(half)
+	case BF16:
+		half := NewBFloat16(roundToOdd(x))
+		rounded, bits = half.Float32(), uint32(half)
+	default:
+		low, high := dtype.Limits()
+		whole := math.RoundToEven(x)
+		return uint32(int32(whole)), whole >= low && whole <= high
+	}
+	return bits, math.IsInf(x, 0) || !math.IsInf(float64(rounded), 0)
 }
 
 func bytesOf[T Element](data []T) []byte {

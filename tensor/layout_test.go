@@ -118,8 +118,22 @@ func TestDTypes(t *testing.T) {
 }
 
 func TestFromFloat64sRoundsOnce(t *testing.T) {
-	require.Equal(t, []float64{1 + 0x1p-10, 1, math.Inf(1)}, must(tensor.FromFloat64s(tensor.F16, []float64{1 + 0x1p-11 + 0x1p-40, 1 + 0x1p-11, 1e300}, 3)).Float64s())
-	require.Equal(t, []float64{2, -128, 0}, must(tensor.FromFloat64s(tensor.I8, []float64{2.5, -1e9, math.NaN()}, 3)).Float64s())
+	halves := must(tensor.FromFloat64s(tensor.F16, []float64{1 + 0x1p-11 + 0x1p-40, 1 + 0x1p-11, 65519.9, math.Inf(-1)}, 4))
+	require.Equal(t, []float64{1 + 0x1p-10, 1, 65504, math.Inf(-1)}, halves.Float64s())
+	require.Equal(t, []float64{2, -128, 127}, must(tensor.FromFloat64s(tensor.I8, []float64{2.5, -128.5, 127.4}, 3)).Float64s())
+}
+
+func TestFromFloat64sRefusesWhatDoesNotFit(t *testing.T) {
+	for dtype, values := range map[tensor.DType][]float64{
+		tensor.F32: {1e300, -3.5e38}, tensor.F16: {65520}, tensor.BF16: {3.4e38},
+		tensor.I32: {1 << 40, 1 << 31, math.NaN(), math.Inf(-1)}, tensor.I16: {-32769}, tensor.I8: {127.5}, tensor.U8: {-1, 256},
+	} {
+		for _, x := range values {
+			_, err := tensor.FromFloat64s(dtype, []float64{0, x}, 2)
+			require.ErrorIs(t, err, tensor.ErrType)
+			require.EqualError(t, err, fmt.Sprintf("element 1: %v does not fit in %v", x, dtype))
+		}
+	}
 }
 
 func FuzzParseSlice(f *testing.F) {

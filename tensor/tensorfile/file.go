@@ -60,7 +60,8 @@ type File struct {
 	closer     io.Closer
 	format     Format
 	members    []member
-	archive    *zip.Reader // of an .npz file
+	places     map[string][]int // in members, by name
+	archive    *zip.Reader      // of an .npz file
 	metadata   map[string]string
 	properties properties // of a GGUF file
 }
@@ -115,6 +116,10 @@ func OpenReader(name string, r io.ReaderAt, size int64) (*File, error) {
 	if err != nil {
 		return nil, fault.New(ErrFormat, "%s: %w", name, err)
 	}
+	f.places = make(map[string][]int, len(f.members))
+	for i, m := range f.members {
+		f.places[m.Name] = append(f.places[m.Name], i)
+	}
 	return f, nil
 }
 
@@ -148,10 +153,9 @@ func (f *File) Find(name string) (Entry, error) {
 }
 
 func (f *File) find(name string) (member, error) {
-	found := slices.DeleteFunc(slices.Clone(f.members), func(m member) bool { return m.Name != name })
-	switch {
+	switch found := f.places[name]; {
 	case len(found) == 1:
-		return found[0], nil
+		return f.members[found[0]], nil
 	case len(found) > 1:
 		return member{}, fault.New(ErrMember, "%s: the name %q is ambiguous: %d members have it", f.path, name, len(found))
 	case name == "" && len(f.members) == 1:

@@ -1,10 +1,11 @@
 package tensorfile
 
 import (
-	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/vktensor/vktensor/internal/atomicfile"
@@ -20,7 +21,15 @@ func Save(path string, a *tensor.Array) error {
 // SaveAll replaces a file atomically: if it fails, the earlier file is as it was.
 // The format is that of [Write].
 func SaveAll(path string, arrays map[string]*tensor.Array) error {
-	return atomicfile.Write(path, func(w io.Writer) error { return Write(w, path, arrays) })
+	return SaveContext(context.Background(), path, arrays)
+}
+
+// SaveContext is [SaveAll] that gives up, and leaves the earlier file, if the context ends before the new one is written.
+func SaveContext(ctx context.Context, path string, arrays map[string]*tensor.Array) error {
+	if ctx == nil {
+		ctx = context.Background()
+	}
+	return atomicfile.Write(ctx, path, func(w io.Writer) error { return Write(w, path, arrays) })
 }
 
 // Format is a kind of file. The zero value is none.
@@ -57,8 +66,27 @@ func FormatOf(fileName string) Format {
 	return 0
 }
 
-// Write writes arrays in the format that a file name's extension calls for: .npz
-// (stored), .safetensors, or for any other, .npy, which takes exactly one array.
+// foreignExtensions are those of formats that cannot be written: of models, arrays, tables, pictures, sound and archives.
+var foreignExtensions = strings.Fields(`
+	.gguf .ggml .onnx .ort .pt .pth .ckpt .bin .pkl .pickle .joblib .pb .tflite .keras .mlmodel .msgpack
+	.h5 .hdf5 .hdf .nc .mat .fits .nii .raw .arrow .feather .parquet
+	.csv .tsv .txt .json .jsonl .xml .yaml .yml .xls .xlsx .html .md .pdf
+	.png .jpg .jpeg .gif .bmp .tif .tiff .webp .exr .ppm .pgm .svg .wav .flac .mp3 .mp4
+	.zip .tar .gz .tgz .bz2 .xz .zst`)
+
+// OutputFormat returns the format in which [Write] writes a file of that name. That is NPY
+// for an extension that means nothing. One of another format, such as .gguf or .csv, is [ErrFormat].
+func OutputFormat(fileName string) (Format, error) {
+	if format := FormatOf(fileName); format != 0 {
+		return format, nil
+	}
+	if extension := strings.ToLower(filepath.Ext(fileName)); slices.Contains(foreignExtensions, extension) {
+		return 0, fault.New(ErrFormat, "cannot write %s files; use a name that ends in .npy, .npz or .safetensors", extension)
+	}
+	return NPY, nil
+}
+
+// Write writes arrays in the [OutputFormat] of a file name: .npz (stored), .safetensors, or .npy, which takes exactly one array.
 func Write(w io.Writer, fileName string, arrays map[string]*tensor.Array) error {
 	return WriteWith(w, fileName, arrays, WriteOptions{})
 }
@@ -76,8 +104,10 @@ type WriteOptions struct {
 
 // WriteWith is [Write] with options.
 func WriteWith(w io.Writer, fileName string, arrays map[string]*tensor.Array, options WriteOptions) error {
-	format := cmp.Or(FormatOf(fileName), NPY)
+	format, err := OutputFormat(fileName)
 	switch kept := options.Keep; {
+	case err != nil:
+		return err
 	case options.Compress && format != NPZ:
 		return fault.New(ErrFormat, "compressing needs an .npz name")
 	case len(options.Metadata) > 0 && format != Safetensors:

@@ -10,7 +10,7 @@ import (
 	"github.com/vktensor/vktensor/tensor"
 )
 
-// FromMatrix copies a matrix to an array of rank 2, rounding as [tensor.FromFloat64s] does.
+// FromMatrix copies a matrix to an array of rank 2, as [tensor.FromFloat64s] does: a value that the type cannot hold is an error.
 func FromMatrix(m mat.Matrix, dtype tensor.DType) (*tensor.Array, error) {
 	if dense, ok := m.(*mat.Dense); m == nil || ok && dense == nil {
 		return nil, fmt.Errorf("%w: the matrix is nil", tensor.ErrShape)

@@ -27,3 +27,10 @@ func TestRoundTrip(t *testing.T) {
 		require.ErrorIs(t, err, tensor.ErrShape)
 	}
 }
+
+func TestAValueThatDoesNotFitIsRefused(t *testing.T) {
+	for dtype, x := range map[tensor.DType]float64{tensor.I32: 1 << 40, tensor.F32: 1e300} {
+		_, err := tensorgonum.FromMatrix(mat.NewDense(1, 2, []float64{1, x}), dtype)
+		require.ErrorIs(t, err, tensor.ErrType)
+	}
+}
