@@ -216,5 +216,8 @@ func codeFor(p *vk.Physical, k *launch.Kernel) ([]uint32, error) {
 	if k.IsUsers || p.Quirks.Has(vk.SlowFloatControls) { // a user's shader chooses its own arithmetic
 		return code, nil
 	}
-	return spirv.WithFloatModes(code, spirv.FloatModes{KeepSpecials: p.Floats.KeepsSpecials, RoundWithHalf: p.Floats.RoundedWithHalf}), nil
+	return spirv.WithFloatModes(code, spirv.FloatModes{
+		KeepSpecials: p.Floats.KeepsSpecials, RoundWithHalf: p.Floats.RoundedWithHalf,
+		KeepHalfSubnormals: k.KeepsSubnormals, // only where it is needed: on NVIDIA it slows f32 division
+	}), nil
 }

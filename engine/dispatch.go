@@ -130,7 +130,6 @@ func (s *Stream) admit(scratchBytes []int, tensors []*Tensor, queue func(scratch
 
 // enqueue appends a plan's dispatches to the queue. The caller holds mu, which enqueue keeps.
 func (s *Stream) enqueue(c *compiled, roles *launch.Roles, scalars *launch.Scalars, views []*view, scratch []region) {
-	e := s.engine
 	if s.settings.Observe != nil {
 		s.settings.Observe(c.Bound(scalars))
 	}
@@ -148,27 +147,46 @@ func (s *Stream) enqueue(c *compiled, roles *launch.Roles, scalars *launch.Scala
 		}
 	}
 
+	for i := range c.Steps {
+		s.enqueueStep(&c.Steps[i], c.pipelines[i], roles, scalars, views, scratch)
+	}
+}
+
+func (s *Stream) enqueueStep(step *launch.Step, p *vk.Pipeline, roles *launch.Roles, scalars *launch.Scalars, views []*view, scratch []region) {
+	e := s.engine
 	var ranges [vk.MaxBuffers]vk.Range
 	var room [vk.MaxBuffers]access
-	for i := range c.Steps {
-		step, touched := &c.Steps[i], room[:0]
-		for j, b := range step.Bindings {
-			r := e.spare
-			if b.Slot >= launch.Scratch {
-				r = scratch[b.Slot-launch.Scratch].cut(b.Offset, b.Size)
-			} else if b.Slot != launch.None {
-				v := views[b.Slot]
-				r = v.storage.cut(v.firstByte()&-launch.BaseAlignment+b.Offset, b.Size)
-			}
-			if ranges[j] = r.onDevice(); b.Slot != launch.None {
-				touched = append(touched, access{r, b.Written})
-			}
+	touched, report := room[:0], -1
+	for j, b := range step.Bindings {
+		var r region
+		switch {
+		case b.Slot == launch.Report:
+			report = j
+			continue
+		case b.Slot == launch.None:
+			ranges[j] = e.spare.onDevice()
+			continue
+		case b.Slot >= launch.Scratch:
+			r = scratch[b.Slot-launch.Scratch].cut(b.Offset, b.Size)
+		default:
+			v := views[b.Slot]
+			r = v.storage.cut(v.firstByte()&-launch.BaseAlignment+b.Offset, b.Size)
 		}
-		e.makeRoom(step.Cost, s.target.Limits.Cost)
-		e.order(touched...)
-		e.parameters.Bind(step, scalars)
-		e.open.commands.Dispatch(c.pipelines[i], step.Groups, ranges[:len(step.Bindings)], e.parameters.Push, e.parameters.Uniform)
-		e.stats.Dispatches++
-		s.last = e.open.serial
+		ranges[j], touched = r.onDevice(), append(touched, access{r, b.Written})
 	}
+	e.makeRoom(step.Cost, s.target.Limits.Cost)
+	e.order(touched...)
+	e.parameters.Bind(step, scalars)
+	e.open.commands.Dispatch(p, step.Groups, ranges[:len(step.Bindings)], e.parameters.Push, e.parameters.Uniform)
+	if report >= 0 {
+		s.expectReport(report, roles.Name, step.Failure)
+	}
+	var storages [launch.MaxTensors]*storage
+	for i, v := range views {
+		if v != nil {
+			storages[i] = v.storage
+		}
+	}
+	s.queued(roles.Written, storages[:len(views)]...)
+	e.stats.Dispatches++
 }

@@ -50,7 +50,8 @@ type Stats struct {
 	StagingBytes  int // of host memory
 	Pipelines     int
 	Plans         int // made so far, as opposed to found in the cache
-	Dispatches    int
+	Dispatches    int // queued
+	Dropped       int // dispatches, copies and fills that cancelled streams shed
 	Barriers      int
 	Submissions   int
 }

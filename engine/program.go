@@ -42,6 +42,7 @@ type step struct {
 //
 // The parameters are the program's inputs and outputs. build gets a stand-in for
 // each, and may take views of it; [Program.Run] binds real tensors in their place.
+// A parameter whose stand-in no operation uses is an error.
 // Any other tensor that build uses is captured: the program retains it, and sees
 // its contents at the time of each run. Tensors made on build's stream belong to
 // the program, which holds their memory until it is closed; that of one that build
@@ -63,12 +64,32 @@ func (e *Engine) Record(ctx context.Context, parameters []*Tensor, build func(s 
 		p.spares.closed = true
 		e.mu.Unlock()
 	}
+	if err == nil {
+		err = p.checkParameters()
+	}
 	_ = s.Close() // any upload that it fails to submit stays queued
 	if err != nil {
 		p.Close()
 		return nil, fmt.Errorf("record: %w", err)
 	}
 	return p, nil
+}
+
+// checkParameters refuses one that no step uses. build has then most likely used the caller's own tensor, which every run would read again.
+func (p *Program) checkParameters() error {
+	used := make([]bool, len(p.parameters))
+	for _, st := range p.steps {
+		for _, source := range st.sources {
+			if source >= 0 {
+				used[source] = true
+			}
+		}
+	}
+	if i := slices.Index(used, false); i >= 0 {
+		return fault.New(ErrArgument, "no step uses parameter %d, %v%v; use the stand-in that the function is given, not the tensor itself",
+			i, p.parameters[i].dtype, p.parameters[i].layout.Shape())
+	}
+	return nil
 }
 
 func (s *Stream) beginRecording(p *Program, parameters []*Tensor) ([]*Tensor, error) {
@@ -116,6 +137,7 @@ func (p *Program) capture(st *storage) {
 	if !p.captured.storages[st] {
 		p.captured.storages[st] = true
 		st.refs++
+		st.shared = st.shared || st.spares != p.spares
 	}
 }
 

@@ -15,12 +15,14 @@ const maxPending = 16
 
 // batch is commands that go to the driver together. It is open, then sealed, running, and done.
 type batch struct {
-	serial   uint64
-	commands vk.Commands
-	cost     int
-	stamps   []*uint64 // where its timestamps go
-	driver   *vk.Batch // made at the first submission, and kept for reuse
-	state    atomic.Int32
+	serial    uint64
+	commands  vk.Commands
+	cost      int
+	stamps    []*uint64 // where its timestamps go
+	driver    *vk.Batch // made at the first submission, and kept for reuse
+	checks    []check   // one for each report
+	sheddable []sheddable
+	state     atomic.Int32
 }
 
 // The states of a batch's recording.
@@ -185,12 +187,15 @@ func (e *Engine) settle(done bool, err error) error {
 	for i, tick := range ticks {
 		*b.stamps[i] = tick
 	}
+	e.readReports(b)
 	e.completed, e.running, e.pending = b.serial, e.running-1, slices.Delete(e.pending, 0, 1)
 	if len(e.pending) == 0 && e.open.commands.Len() == 0 {
 		e.epoch++ // the fence has ordered everything so far
 	}
 	b.commands.Reset()
-	b.cost, b.stamps = 0, nil
+	clear(b.checks)
+	clear(b.sheddable)
+	b.cost, b.stamps, b.checks, b.sheddable = 0, nil, b.checks[:0], b.sheddable[:0]
 	b.state.Store(unrecorded)
 	if len(e.idle) < maxPending {
 		e.idle = append(e.idle, b)

@@ -17,10 +17,14 @@ type storage struct {
 	// blank means that the tensor is all zeros, but the memory is not: it is
 	// cleared before its first use, unless that use overwrites all of it.
 	blank bool
+	// maker is the stream that made it, until any other uses it.
+	maker *Stream
 
 	// A program's temporary joins its spares once only the program holds it. A later one may then have its memory.
 	spares *spares
 	lender *storage // which owns the region, or nil
+	// shared means that it was retained, or captured by a program other than the one whose temporary it is.
+	shared bool
 }
 
 // claim is one counted reference to a storage.
@@ -99,7 +103,7 @@ func (st *storage) prepare(s *Stream) {
 		e.makeRoom(part.size*costPerByte, s.target.Limits.Cost)
 		e.order(access{part, true})
 		e.open.commands.Zero(part.onDevice())
-		s.last = e.open.serial
+		s.queued(1, st)
 	}
 	st.blank = false
 }
@@ -142,7 +146,7 @@ func (s *Stream) create(dtype tensor.DType, shape []int, unowned, blank bool) (*
 	}
 	e := s.engine
 	defer e.mu.Unlock()
-	st := &storage{engine: e, bytes: bytes, blank: blank}
+	st := &storage{engine: e, bytes: bytes, blank: blank, maker: s.principal()}
 	if s.settings.PlanOnly {
 		st.bytes = 0
 	}

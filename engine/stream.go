@@ -14,8 +14,11 @@ var background = context.Background()
 // Stream queues work, and owns the tensors made on it. Streams are cheap: make
 // one for each request or goroutine.
 //
-// When its context ends, waits return and nothing more can be queued. Work that
-// was already accepted still runs.
+// When its context ends, waits return and nothing more can be queued. Close then drops the
+// work that has not been submitted, unless it writes a tensor that someone else can see.
+//
+// Some faults lie in the data, such as an index out of range, and only the device can find them.
+// The stream's next wait or read returns the first, and so does every later one. Other streams go on.
 type Stream struct {
 	engine   *Engine
 	ctx      context.Context
@@ -24,7 +27,10 @@ type Stream struct {
 
 	closed    bool
 	claims    []*claim
-	last      uint64 // the batch that holds its latest command
+	last      uint64  // the batch that holds its latest command
+	lastCheck uint64  // and its latest that may report a fault
+	failure   error   // the first that was reported
+	parent    *Stream // for which it moves data, or nil
 	timings   []*timing
 	recording *Program
 	warming   *warming // set if the recording is only for its pipelines
@@ -106,18 +112,19 @@ func (s *Stream) Flush() error {
 	return e.flushThrough(s.last)
 }
 
-// Wait returns when all the stream's work is done, or reports what stopped it.
+// Wait returns when all the stream's work is done, or reports what stopped it or what was wrong with its data.
 // After [ErrOutOfMemory] the work is still queued, and Wait may be called again.
 func (s *Stream) Wait() error {
 	if err := s.lock(); err != nil {
 		return err
 	}
 	defer s.engine.mu.Unlock()
-	return s.engine.wait(s.ctx, s.last)
+	return s.await(s.last)
 }
 
 // Close releases the tensors made on the stream, and starts its queued work
-// without waiting for it. Closing again does nothing.
+// without waiting for it, so a fault that the device has yet to find goes only
+// to the [Logger]. Closing again does nothing.
 func (s *Stream) Close() error {
 	if !s.valid() {
 		return nil
@@ -134,6 +141,9 @@ func (s *Stream) Close() error {
 	}
 	if e.failure != nil {
 		return nil
+	}
+	if s.ctx.Err() != nil && !e.isSubmitted(s.last) {
+		s.shed()
 	}
 	return e.flushThrough(s.last)
 }

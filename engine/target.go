@@ -13,10 +13,13 @@ import (
 func targetOf(p *vk.Physical) *launch.Target {
 	f := p.Features
 	hasNarrowTypes := f.Storage8 && f.Storage16 && f.Int8 && f.Int16 && f.Float16 && p.Floats.HalfRoundsToEven
+	// Those builds declare shuffles, even where they make none.
+	isExtended := hasNarrowTypes && p.Shuffles() && !p.Quirks.Has(vk.MisreportedSubgroups)
 	t := &launch.Target{
 		Device: p.Name + p.Driver, CPU: p.Kind == vk.CPU, SlowLoads: p.Quirks.Has(vk.SlowLoads), SlowPrecise: p.Quirks.Has(vk.SlowPrecise),
-		Extended: hasNarrowTypes && p.FixedSubgroups && p.Shuffles(),
-		Cores:    coresOf(p), Subgroup: p.SubgroupSize, Shared: p.SharedBytes, Buffers: p.MaxBuffers, Registers: registersOf(p),
+		Extended: isExtended, Shuffles: isExtended && p.FixedSubgroups, BrokenMatrixAttention: p.Quirks.Has(vk.BrokenMatrixAttention),
+		KeepsHalfSubnormals: p.Floats.KeepsHalfSubnormals && !p.Quirks.Has(vk.SlowFloatControls),
+		Cores:               coresOf(p), Subgroup: p.SubgroupSize, Shared: p.SharedBytes, Buffers: p.MaxBuffers, Registers: registersOf(p),
 		Threads:   min(p.MaxThreads, p.MaxGroupSize[0], p.MaxFixedThreads),
 		Fragments: map[tensor.DType]launch.Fragment{},
 		// Shaders index with signed 32-bit integers; 2^30 leaves room for a grid's spare threads.
@@ -32,7 +35,7 @@ func targetOf(p *vk.Physical) *launch.Target {
 	for _, m := range p.Matrices {
 		dtype, err := tensor.ParseDType(m.Type)
 		// The kernel's tiles are multiples of 16 by 16, and it moves 8 bytes at the least.
-		usable := err == nil && t.Extended && 16%m.M == 0 && 16%m.N == 0 && 32%m.K == 0 && min(m.M, m.N, m.K) >= 8
+		usable := err == nil && t.Shuffles && 16%m.M == 0 && 16%m.N == 0 && 32%m.K == 0 && min(m.M, m.N, m.K) >= 8
 		if have := t.Fragments[dtype]; usable && m.M*m.N*m.K > have.M*have.N*have.K {
 			t.Fragments[dtype] = launch.Fragment{M: m.M, N: m.N, K: m.K, HalfSums: m.HalfSums, Reduces: canReduce && m.N == m.K}
 		}
@@ -69,7 +72,15 @@ func submissionCost(p *vk.Physical) int {
 		least   = 1 << 35 // 70 GFLOP/s
 		perCore = 1 << 32
 		most    = 1 << 39 // 1.1 TFLOP/s
+
+		shortPerCore, veryShortPerCore = 1e9, 0.25e9 // 2 and 0.5 GFLOP, as ggml allows
 	)
+	switch {
+	case p.Quirks.Has(vk.VeryShortSubmissions):
+		return p.Cores * veryShortPerCore
+	case p.Quirks.Has(vk.ShortSubmissions):
+		return p.Cores * shortPerCore
+	}
 	cores := int64(0)
 	if p.Kind == vk.Discrete {
 		cores = int64(p.Cores)

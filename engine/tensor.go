@@ -69,6 +69,7 @@ func (t *Tensor) Retain() (*Tensor, error) {
 	case t.handle.recording != nil:
 		return nil, fault.New(ErrArgument, "a program's parameter cannot be retained")
 	}
+	t.storage.shared = true
 	return newTensor(t.view, nil), nil
 }
 

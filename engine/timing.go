@@ -34,7 +34,7 @@ func (s *Stream) Timings() ([]Timing, error) {
 	}
 	taken := s.timings
 	s.timings = nil
-	if err := e.wait(s.ctx, s.last); err != nil {
+	if err := s.await(s.last); err != nil {
 		s.timings = append(taken, s.timings...)
 		return nil, err
 	}

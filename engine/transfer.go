@@ -41,11 +41,11 @@ func (s *Stream) transfer(t *Tensor, data []byte, d direction) error {
 		return err
 	}
 	// A stream and a reference of its own keep the transfer whole, whatever is closed, released or cancelled meanwhile.
-	own := &Stream{engine: e, ctx: s.ctx, target: s.target}
+	own := &Stream{engine: e, ctx: s.ctx, target: s.target, parent: s}
 	if d == toDevice {
 		own.ctx = context.WithoutCancel(s.ctx)
 	}
-	held := newTensor(t.view, own)
+	held, lastCheck := newTensor(t.view, own), s.lastCheck
 	e.mu.Unlock()
 
 	switch need := t.layout.Count() * t.dtype.Size(); {
@@ -62,6 +62,9 @@ func (s *Stream) transfer(t *Tensor, data []byte, d direction) error {
 	defer e.mu.Unlock()
 	held.handle.release()
 	s.last = max(s.last, own.last)
+	if err == nil && d == toHost { // only a read of no bytes has yet to wait
+		return s.await(lastCheck)
+	}
 	return err
 }
 
@@ -162,15 +165,16 @@ func (s *Stream) stageChunk(t *Tensor, from int, data []byte, d direction, submi
 	e.makeRoom(len(data)*costPerByte, s.target.Limits.Cost)
 	e.order(access{device, d == toDevice})
 	serial = e.open.serial
-	s.last = serial
 	if d == toDevice {
 		e.open.commands.Copy(host.onDevice(), device.onDevice(), false)
+		s.queued(1, t.storage)
 		if submit {
 			_ = e.flushThrough(serial) // as in makeRoom
 		}
 		return e.failure
 	}
 	e.open.commands.Copy(device.onDevice(), host.onDevice(), true)
+	s.queued(1, t.storage) // as if it wrote t, which the reader holds until it gives up
 	if err := e.wait(s.ctx, serial); err != nil {
 		return err
 	}

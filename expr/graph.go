@@ -26,7 +26,8 @@ func On(s *engine.Stream) *Graph {
 	g.dry = s.Engine().NewStream(context.Background(), func(s *settings.Stream) {
 		s.Dry = true
 		s.Target = func(t *launch.Target) *launch.Target {
-			g.maxInputs = min(t.Buffers-1, formula.MaxInputs)
+			const others = 2 // the output, and a reduction's report
+			g.maxInputs = min(t.Buffers-others, formula.MaxInputs)
 			return t
 		}
 	})

@@ -83,18 +83,31 @@ func (v Value) CumSum(axis int) Value {
 	}, v)
 }
 
-// Gather is [ops.Gather]: an index that is negative or out of range gives zeros.
-func (v Value) Gather(indices Value, axis int) Value {
-	return operate("Gather", nil, func(s *engine.Stream, in []*engine.Tensor, options ...ops.Option) (*engine.Tensor, error) {
+// Gather is [ops.Gather]. A negative index counts from the end. One out of range is [ops.ErrIndex] when the
+// stream is next read, unless the option [ops.SkipOutOfRange] is given. No other option applies.
+func (v Value) Gather(indices Value, axis int, options ...ops.Option) Value {
+	return operate("Gather", nil, indexing(options, func(s *engine.Stream, in []*engine.Tensor, options ...ops.Option) (*engine.Tensor, error) {
 		return ops.Gather(s, in[0], in[1], axis, options...)
-	}, v, indices)
+	}), v, indices)
 }
 
-// ScatterAdd is [ops.ScatterAdd]: an index that is negative or out of range adds nothing.
-func (v Value) ScatterAdd(indices, values Value, axis int) Value {
-	return operate("ScatterAdd", nil, func(s *engine.Stream, in []*engine.Tensor, options ...ops.Option) (*engine.Tensor, error) {
+// ScatterAdd is [ops.ScatterAdd]. Its indices and options are those of [Value.Gather].
+func (v Value) ScatterAdd(indices, values Value, axis int, options ...ops.Option) Value {
+	return operate("ScatterAdd", nil, indexing(options, func(s *engine.Stream, in []*engine.Tensor, options ...ops.Option) (*engine.Tensor, error) {
 		return ops.ScatterAdd(s, in[0], in[1], in[2], axis, options...)
-	}, v, indices, values)
+	}), v, indices, values)
+}
+
+// indexing gives a call the user's options, which must leave its output to the evaluation.
+func indexing(given []ops.Option, run call) call {
+	given = slices.Clone(given)
+	isRefused := func(o ops.Option) bool { return o != ops.Option{} && o != ops.SkipOutOfRange() }
+	return func(s *engine.Stream, in []*engine.Tensor, options ...ops.Option) (*engine.Tensor, error) {
+		if slices.ContainsFunc(given, isRefused) {
+			return nil, fault.New(ops.ErrOption, "the only option that applies is SkipOutOfRange")
+		}
+		return run(s, in, slices.Concat(given, options)...)
+	}
 }
 
 // Pad is [ops.Pad].

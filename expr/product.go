@@ -38,7 +38,7 @@ func multiply(name string, run call, factors ...Value) Value {
 type product struct {
 	run     call
 	factors int
-	isReal  bool
+	isReal  bool // otherwise it takes no arithmetic, which would have to wrap where the product itself must not
 
 	reached    stage
 	alpha      float64
@@ -151,7 +151,7 @@ func (p *product) takesScalar(f function.ID, x float64, isSecond bool) bool {
 	const most = 0x1p100 // within which a factor and its reciprocal are f32 values
 	isOrdinary := math.Abs(x) <= most && math.Abs(x) >= 1/most
 	switch {
-	case f == function.Mul && (isOrdinary || x == 0) && p.advance(scaled):
+	case f == function.Mul && (isOrdinary || x == 0) && p.isReal && p.advance(scaled):
 		p.alpha = float64(float32(x))
 	case f == function.Div && isSecond && isOrdinary && p.isReal && p.advance(scaled):
 		p.alpha = 1 / float64(float32(x))
@@ -167,6 +167,8 @@ func (p *product) takesScalar(f function.ID, x float64, isSecond bool) bool {
 
 func (p *product) takesAddend(f function.ID, isSecond bool) bool {
 	switch {
+	case !p.isReal:
+		return false
 	case f == function.Add && p.advance(added):
 		p.beta = 1
 	case f == function.Sub && isSecond && p.advance(added):

@@ -31,7 +31,7 @@ func (c *call) takeAddends(affine *epilogue.AffineCall) (a addends) {
 	}
 	a.readsC = affine.Beta != 0
 	if a.readsC && a.c.dtype.IsFloat() || a.bias.dtype.IsFloat() {
-		affine.Integers = false
+		affine.RealAddends = true
 	}
 	return a
 }

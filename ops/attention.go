@@ -95,8 +95,11 @@ func (k attentionKey) batch() (batch tensor.Shape, err error) {
 	if _, err := k.mask.layout.Broadcast(slices.Concat(batch, []int{queries.Size(rowAxis), keys.Size(rowAxis)})...); err != nil {
 		return nil, fmt.Errorf("the mask does not fit the scores: %w", err)
 	}
-	if _, err := k.lengths.layout.Broadcast(batch...); err != nil {
-		return nil, fmt.Errorf("the key lengths do not fit the leading axes: %w", err)
+	lengths := k.lengths.layout
+	for axis, size := range lengths.Shape() {
+		if axis >= len(batch) || size != 1 && size != batch[axis] {
+			return nil, fault.New(tensor.ErrShape, "the key lengths, %v, do not fit the first of the leading axes, %v", lengths.Shape(), batch)
+		}
 	}
 	return batch, nil
 }
@@ -132,7 +135,10 @@ func (k attentionKey) prepare() (*prepared, error) {
 	place(attention.K, k.k, keys, width)
 	place(attention.V, k.v, keys, columns)
 	place(attention.Mask, k.mask, queries, keys)
-	place(attention.Lengths, k.lengths)
+	k.lengths.place(&s, attention.Lengths)
+	for axis := range k.lengths.layout.Rank() {
+		s.Axes[axis].Strides[attention.Lengths] = k.lengths.step(axis)
+	}
 	if k.causal {
 		s.Operands[attention.Position].Offset, queries.Strides[attention.Position] = 1-queryCount, 1
 	}

@@ -12,6 +12,7 @@ import (
 
 // Contract is [Einsum] for any number of operands, up to 12. It multiplies them in pairs, in the order that takes the
 // fewest multiply-adds. Each pair's result has the type that Einsum would give it, or f32 for two integers in a real result.
+// A pair's i32 result must fit, as the last one must.
 //
 // It takes the options of [Einsum], which apply to the last product, and FastF32 to all.
 func Contract(s *engine.Stream, equation string, operands []*engine.Tensor, options ...Option) (*engine.Tensor, error) {

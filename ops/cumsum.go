@@ -11,9 +11,10 @@ import (
 )
 
 // CumSum returns the running sums of x along an axis: each element is the sum of itself and those before it.
-// Floats accumulate in f32 and keep their type. Integers give i32, modulo 2³².
+// Floats accumulate in f32, with an error that does not grow with the length, and keep their type.
+// Integers are summed exactly and give i32. A sum that does not fit in it is [ErrOverflow]; ask for a float type.
 //
-// Options: [Into], [OutType]. Floats may go to any float type, and integers only to i32.
+// Options: [Into], [OutType]. Any input may go to a float type, and integers also to i32.
 func CumSum(s *engine.Stream, x *engine.Tensor, axis int, options ...Option) (*engine.Tensor, error) {
 	c := call{stream: s, name: cumSumName}
 	if err := cmp.Or(c.apply(options, outputOptions), isOperand("x", x)); err != nil {
@@ -51,14 +52,17 @@ func (k scanKey) prepare() (*prepared, error) {
 	if err != nil {
 		return nil, err
 	}
-	isReal := k.x.dtype.IsFloat()
-	if isReal != out.dtype.IsFloat() || !isReal && out.dtype != tensor.I32 {
+	if !out.dtype.IsFloat() && (k.x.dtype.IsFloat() || out.dtype != tensor.I32) {
 		return nil, fault.New(tensor.ErrType, "the sums of %v cannot be stored as %v; cast x or the result", k.x.dtype, out.dtype)
 	}
+	return newPrepared(cumSumName, reduction.Scan{}, k.space(out, axis), out, reduction.X), nil
+}
+
+func (k scanKey) space(out described, axis int) space.Space {
 	s := space.Over(k.x.layout.Shape()...)
 	out.broadcast(&s, reduction.Out)
 	k.x.broadcast(&s, reduction.X)
 	k.keys.place(&s, reduction.Keys)
 	s.Axes[axis].Inner, s.Axes[axis].Strides[reduction.Keys] = true, k.keys.layout.Stride(0)
-	return newPrepared(cumSumName, reduction.Scan{Real: isReal}, s, out, reduction.X), nil
+	return s
 }

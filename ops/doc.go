@@ -25,13 +25,24 @@
 // Errors name the operation and the cause. They wrap tensor.ErrShape,
 // tensor.ErrType, [ErrOption], [ErrEquation], or a sentinel of package engine.
 // An operation that fails has queued nothing that changes an existing tensor.
+//
+// [ErrIndex] and [ErrOverflow] lie in the data, so the call itself succeeds. They
+// come from the stream's next wait or read, and from every later one.
 package ops
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/vktensor/vktensor/internal/launch"
+)
 
 var (
 	// ErrOption means that an option does not apply to the call, or has a bad value.
 	ErrOption = errors.New("bad option")
 	// ErrEquation means that an einsum equation is malformed.
 	ErrEquation = errors.New("bad einsum equation")
+	// ErrIndex means that an index of [Gather] or [ScatterAdd] was out of range.
+	ErrIndex = launch.ErrIndex
+	// ErrOverflow means that a sum or a product of integers did not fit its type.
+	ErrOverflow = launch.ErrOverflow
 )

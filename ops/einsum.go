@@ -5,7 +5,6 @@ import (
 
 	"github.com/vktensor/vktensor/engine"
 	"github.com/vktensor/vktensor/internal/fault"
-	"github.com/vktensor/vktensor/internal/formula"
 	"github.com/vktensor/vktensor/internal/function"
 	"github.com/vktensor/vktensor/internal/plan"
 	"github.com/vktensor/vktensor/internal/plan/elementwise"
@@ -46,15 +45,14 @@ const (
 func (c *call) einsum(equation string, a, b *engine.Tensor, partial bool) (*engine.Tensor, error) {
 	k := einsumKey{
 		equation: equation, a: c.take(product.A, a), b: c.take(product.B, b),
-		inWords: partial && (a.DType() == tensor.I32 || b.DType() == tensor.I32),
-		out:     c.output(0),
+		partial: partial, out: c.output(0),
 	}
 	switch given := c.given & epilogueOptions; {
-	case given != 0 && (b == nil || k.inWords):
-		return nil, c.fail(fault.New(ErrOption, "the option %v applies only to two operands, or to more in a real result", given))
+	case given != 0 && b == nil:
+		return nil, c.fail(fault.New(ErrOption, "the option %v applies only to two or more operands", given))
 	case b != nil:
 		k.out.dtype = cmp.Or(k.out.dtype, sumType(tensor.Promote(k.a.dtype, k.b.dtype)))
-		k.isProduct = given != 0
+		k.isProduct = given != 0 || k.a.dtype == tensor.I32 || k.b.dtype == tensor.I32 // an elementwise product would wrap
 		k.product, k.addends = c.bindProduct(&k)
 	}
 	p, err := einsumCache.get(k)
@@ -65,10 +63,10 @@ func (c *call) einsum(equation string, a, b *engine.Tensor, partial bool) (*engi
 }
 
 func (c *call) bindProduct(k *einsumKey) (product.Product, addends) {
-	hasFloats := k.a.dtype.IsFloat() || k.b.dtype.IsFloat() || k.out.dtype.IsFloat()
+	hasFloats := k.a.dtype.IsFloat() || k.b.dtype.IsFloat()
 	numbers := product.Call{
 		A: product.Factor{DType: k.a.dtype}, B: product.Factor{DType: k.b.dtype}, Fast: c.has(optFast),
-		Epilogue: epilogue.AffineCall{Alpha: c.multiplier, Integers: !hasFloats, Finish: c.saturating(k.out.dtype)},
+		Epilogue: epilogue.AffineCall{Alpha: c.multiplier, Out: k.out.dtype, IntegerTerms: !hasFloats, Finish: c.saturating(k.out.dtype)},
 	}
 	addends := c.takeAddends(&numbers.Epilogue)
 	return numbers.Bind(&c.scalars), addends
@@ -80,7 +78,7 @@ type einsumKey struct {
 	product   product.Product // of two operands
 	addends   addends
 	isProduct bool   // even if no axis is summed
-	inWords   bool   // a factor is i32, which only a formula takes
+	partial   bool   // a factor may be i32
 	out       output // with no type if that is left to the equation
 }
 
@@ -112,18 +110,18 @@ func (k einsumKey) prepare() (*prepared, error) {
 	if err = cmp.Or(err, k.addends.check(shape)); err != nil {
 		return nil, err
 	}
-	if k.b.present() && !k.inWords {
+	if k.b.present() && !k.partial {
 		if err := checkFactorTypes(k.a.dtype, k.b.dtype); err != nil {
 			return nil, err
 		}
 	}
 
 	s := k.space(e, out)
-	if k.b.present() && !k.inWords && (sums || k.isProduct) {
+	if k.b.present() && (sums || k.isProduct) {
 		return newPrepared(einsumName, k.product, s, out, product.C), nil
 	}
 	var inPlace []int
-	if !sums && !k.inWords {
+	if !sums {
 		inPlace = []int{elementwise.A, elementwise.B}
 	}
 	scalars := new(scalar.Values)
@@ -149,10 +147,10 @@ func (k einsumKey) space(e measuredEquation, out described) space.Space {
 	return s
 }
 
-// problem returns a sum, a multiply, a copy, or a product in words, and stores its scalars in v.
+// problem returns a sum, a multiply or a copy, and stores its scalars in v.
 func (k einsumKey) problem(sums bool, v *scalar.Values) plan.Problem {
 	finish := new(settings).saturating(k.out.dtype)
-	if !sums && !k.inWords {
+	if !sums {
 		numbers := elementwise.Call{
 			Function: function.Copy, Scale: 1, Finish: finish,
 			Out: k.out.dtype, A: elementwise.Input{DType: k.a.dtype}, B: elementwise.Input{DType: k.b.dtype},
@@ -162,13 +160,6 @@ func (k einsumKey) problem(sums bool, v *scalar.Values) plan.Problem {
 		}
 		return numbers.Bind(v)
 	}
-	affine := epilogue.AffineCall{Alpha: 1, Integers: !k.a.dtype.IsFloat() && !k.out.dtype.IsFloat(), Finish: finish}
-	sum := reduction.Sum(k.a.dtype.IsFloat(), affine.Bind(v))
-	if !k.inWords {
-		return sum
-	}
-	terms := formula.Formula{Value: formula.Term{Kind: formula.Result}}
-	terms.Inputs[0], terms.Inputs[1] = k.a.dtype, k.b.dtype
-	terms.Steps[0] = formula.NewStep(function.Mul, tensor.I32, formula.Term{}, formula.Term{Index: 1})
-	return reduction.Fused{Reduce: sum, Formula: &terms}
+	affine := epilogue.AffineCall{Alpha: 1, Out: k.out.dtype, IntegerTerms: !k.a.dtype.IsFloat(), Finish: finish}
+	return reduction.Sum(k.a.dtype.IsFloat(), affine.Bind(v))
 }

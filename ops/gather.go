@@ -12,16 +12,16 @@ import (
 )
 
 // Gather returns the slices of x along an axis that the integer indices name: the
-// axis is replaced by all the axes of indices. An index out of range gives zeros.
-// So does any negative one, unless [FromEnd] gives it the meaning that it has in numpy.take.
+// axis is replaced by all the axes of indices. As in numpy.take, a negative index counts from
+// the end. One out of range is [ErrIndex], at the stream's next wait or read.
 //
 // If x has one of [tensor.BlockTypes], its slices are expanded to f32, or to the float type that an option gives.
 // The axis must not be the one along which the blocks lie.
 //
-// Options: [FromEnd]; [Into], which must otherwise have x's type; for blocks, [OutType].
+// Options: [SkipOutOfRange]; [Into], which must otherwise have x's type; for blocks, [OutType].
 func Gather(s *engine.Stream, x, indices *engine.Tensor, axis int, options ...Option) (*engine.Tensor, error) {
 	c := call{stream: s, name: gatherName}
-	allowed, dtype := optInto|optFromEnd, x.DType()
+	allowed, dtype := optInto|optSkip, x.DType()
 	if dtype.IsBlocks() {
 		allowed, dtype = allowed|optOutType, tensor.F32
 	}
@@ -32,7 +32,7 @@ func Gather(s *engine.Stream, x, indices *engine.Tensor, axis int, options ...Op
 		x:       c.take(gather.Table, x),
 		indices: c.take(gather.Indices, indices),
 		axis:    axis,
-		fromEnd: c.has(optFromEnd),
+		gather:  gather.Gather{SkipsOutOfRange: c.has(optSkip)},
 		out:     c.output(dtype),
 	}))
 }
@@ -42,7 +42,7 @@ const gatherName = "gather"
 type gatherKey struct {
 	x, indices described
 	axis       int
-	fromEnd    bool
+	gather     gather.Gather
 	out        output
 }
 
@@ -56,9 +56,6 @@ func (k gatherKey) prepare() (*prepared, error) {
 	}
 	if k.indices.dtype.IsFloat() {
 		return nil, fault.New(tensor.ErrType, "the indices are %v, not integers", k.indices.dtype)
-	}
-	if k.fromEnd && x.Size(axis) > gather.MaxFromEnd {
-		return nil, fault.New(engine.ErrLimit, "axis %d has size %d; the most for FromEnd is %d", axis, x.Size(axis), gather.MaxFromEnd)
 	}
 	shape := slices.Replace(x.Shape(), axis, axis+1, indices.Shape()...)
 	out, err := k.out.shaped(shape)
@@ -89,7 +86,34 @@ func (k gatherKey) prepare() (*prepared, error) {
 	entries := space.Axis{Size: x.Size(axis), Inner: true}
 	entries.Strides[gather.Table] = x.Stride(axis)
 	s.Axes = append(s.Axes, entries)
-	return newPrepared(gatherName, gather.Gather{FromEnd: k.fromEnd}, s, out), nil
+	return newPrepared(gatherName, k.gather, s, out), nil
+}
+
+// entryNumbers returns, as i32, the entry that each index names along an axis of so many, or -1 for one out of range.
+func (c *call) entryNumbers(indices *engine.Tensor, entries int) (*engine.Tensor, error) {
+	return c.run(entryCache.get(entryKey{c.name, c.take(gather.Indices, indices), entries, gather.Gather{SkipsOutOfRange: c.has(optSkip)}}))
+}
+
+type entryKey struct {
+	name    string
+	indices described
+	entries int
+	gather  gather.Gather
+}
+
+var entryCache = newCache[entryKey]()
+
+func (k entryKey) prepare() (*prepared, error) {
+	shape := k.indices.layout.Shape()
+	out, err := output{described: described{dtype: tensor.I32}}.shaped(shape)
+	if err != nil {
+		return nil, err
+	}
+	s := space.Over(shape...)
+	out.broadcast(&s, gather.Out)
+	k.indices.broadcast(&s, gather.Indices)
+	s.Axes = append(s.Axes, space.Axis{Size: k.entries, Inner: true})
+	return newPrepared(k.name, k.gather, s, out), nil
 }
 
 type expandKey struct {

@@ -21,7 +21,7 @@ import (
 //
 // The operands may be floats or 8-bit integers, in any mix. Floats accumulate in
 // f32, and the result has the promoted type. Two integers are summed exactly, and give
-// i32, or f32 if either is [Quantized]. Only a result that stays in integers wraps, modulo 2³².
+// i32, or f32 if either is [Quantized]. An i32 result that does not fit is [ErrOverflow].
 //
 // One operand may have one of [tensor.BlockTypes] if the other is a float, whose type the result
 // then has. The kernels unpack blocks that lie along K, as in MatMul(s, x, w, TransposeB()) for a
@@ -74,15 +74,16 @@ func (c *call) matMul(a, b *operand, out *output) (*prepared, error) {
 	c.tensors[product.AScale], c.tensors[product.BScale] = nil, nil
 	k.a.take(c, left, a)
 	k.b.take(c, right, b)
-	hasFloats := k.a.dtype.IsFloat() || k.b.dtype.IsFloat() || out.dtype.IsFloat()
+	hasFloats := k.a.dtype.IsFloat() || k.b.dtype.IsFloat()
 	hasScales := a.Scales != nil || b.Scales != nil
 	numbers := product.Call{
 		A: product.Factor{DType: k.a.dtype, Zero: a.Zero},
 		B: product.Factor{DType: k.b.dtype, Zero: b.Zero},
 		Epilogue: epilogue.AffineCall{
-			Alpha:    c.multiplier * a.quantization().Factor() * b.quantization().Factor(),
-			Integers: !hasFloats && !hasScales,
-			Finish:   c.saturating(out.dtype),
+			Alpha:        c.multiplier * a.quantization().Factor() * b.quantization().Factor(),
+			Out:          out.dtype,
+			IntegerTerms: !hasFloats && !hasScales,
+			Finish:       c.saturating(out.dtype),
 		},
 		Fast: c.has(optFast),
 	}

@@ -33,7 +33,7 @@ const (
 	optFast
 	optKeepAxes
 	optEpsilon
-	optFromEnd
+	optSkip
 	optBias
 	optSmallest
 	optMask
@@ -48,7 +48,7 @@ var optionNames = map[optionSet]string{
 	optInto: "Into", optOutType: "OutType", optScale: "Scale", optRound: "Round", optSaturate: "Saturate",
 	optActivate: "Activate", optClamp: "Clamp", optQuantize: "QuantizeOutput",
 	optTransposeA: "TransposeA", optTransposeB: "TransposeB", optAlpha: "Alpha", optAddC: "AddC", optFast: "FastF32",
-	optKeepAxes: "KeepAxes", optEpsilon: "Epsilon", optFromEnd: "FromEnd", optBias: "Bias", optSmallest: "Smallest",
+	optKeepAxes: "KeepAxes", optEpsilon: "Epsilon", optSkip: "SkipOutOfRange", optBias: "Bias", optSmallest: "Smallest",
 	optMask: "Mask", optCausal: "Causal", optKeyLengths: "KeyLengths",
 }
 
@@ -112,8 +112,8 @@ func KeepAxes() Option { return Option{kind: optKeepAxes} }
 // Epsilon is added to the variance in [LayerNorm] and [RMSNorm]. The default is 1e-5.
 func Epsilon(epsilon float64) Option { return Option{kind: optEpsilon, x: epsilon} }
 
-// FromEnd makes [Gather] and [ScatterAdd] count negative indices from the end, as NumPy does: -1 names the last slice.
-func FromEnd() Option { return Option{kind: optFromEnd} }
+// SkipOutOfRange makes an index out of range no error: it gives zeros in [Gather], and adds nothing in [ScatterAdd].
+func SkipOutOfRange() Option { return Option{kind: optSkip} }
 
 // Smallest makes [TopKAlong] find the smallest elements, in ascending order.
 func Smallest() Option { return Option{kind: optSmallest} }
@@ -122,9 +122,11 @@ func Smallest() Option { return Option{kind: optSmallest} }
 func Mask(mask *engine.Tensor) Option { return Option{kind: optMask, tensor: mask} }
 
 // Causal makes the last query in [Attention] see every key, and each earlier query one key less.
+// A sequence whose length, from [KeyLengths], is below the number of queries is padded on the right: query i sees keys 0 to i of it.
 func Causal() Option { return Option{kind: optCausal} }
 
 // KeyLengths says how many of its keys each sequence in [Attention] has; the rest are never read, and cost nothing.
-// The lengths are i32, broadcast to the leading axes, and are taken to lie from 0 to the number of keys. The
-// device reads them when the operation runs, so one recorded program serves a cache at every length.
+// The lengths are i32, and are taken to lie from 0 to the number of keys. Their axes align with the first axes of the
+// result, so the shape [batch] serves all heads. The device reads them when the operation runs, so one recorded
+// program serves a cache at every length.
 func KeyLengths(lengths *engine.Tensor) Option { return Option{kind: optKeyLengths, tensor: lengths} }

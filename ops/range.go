@@ -23,7 +23,8 @@ func Range(s *engine.Stream, count int, options ...Option) (*engine.Tensor, erro
 
 const rangeName = "range"
 
-// count queues a range, or if keys is not nil, the last place of each of its numbers in that sorted, dense vector.
+// count queues a range, or if keys is not nil, the last place of each of its numbers in that sorted, dense
+// vector. A number that is not there gets the vector's length.
 func (c *call) count(count int, keys *engine.Tensor) (*engine.Tensor, error) {
 	return c.run(countCache.get(countKey{count: count, keys: c.take(place.Keys, keys), out: c.output(tensor.I32)}))
 }

@@ -21,8 +21,9 @@ func Mean(s *engine.Stream, x *engine.Tensor, axes []int, options ...Option) (*e
 	return reduce(s, fused.Mean, x, axes, options)
 }
 
-// Prod multiplies x's elements along the axes. Floats are multiplied in f32 and keep their
-// type. Integers give i32, modulo 2³². The product of no elements is 1. It takes the options of [Mean].
+// Prod multiplies x's elements along the axes. Floats are multiplied in f32 and keep their type. Integers
+// give i32. A product that does not fit in it is [ErrOverflow]; into a float type, such a one is taken in f32.
+// The product of no elements is 1. It takes the options of [Mean].
 func Prod(s *engine.Stream, x *engine.Tensor, axes []int, options ...Option) (*engine.Tensor, error) {
 	return reduce(s, fused.Prod, x, axes, options)
 }
@@ -75,9 +76,9 @@ func sameType(dtype tensor.DType) tensor.DType { return dtype }
 func indexType(tensor.DType) tensor.DType      { return tensor.I32 }
 
 var reducers = [...]reducer{
-	fused.Sum:       {name: "sum", real: reduction.RealSum, integer: reduction.WrappingSum, result: sumType},
-	fused.Mean:      {name: "mean", real: reduction.RealSum, integer: reduction.WideSum, result: realType},
-	fused.Prod:      {name: "prod", real: reduction.RealProduct, integer: reduction.WrappingProduct, result: sumType},
+	fused.Sum:       {name: "sum", real: reduction.RealSum, integer: reduction.WideSum, result: sumType},
+	fused.Mean:      {name: "mean", real: reduction.RealMean, integer: reduction.WideSum, result: realType},
+	fused.Prod:      {name: "prod", real: reduction.RealProduct, integer: reduction.IntegerProduct, result: sumType},
 	fused.Max:       {name: "max", real: reduction.RealMax, integer: reduction.IntegerMax, result: sameType, needsElements: true},
 	fused.Min:       {name: "min", real: reduction.RealMin, integer: reduction.IntegerMin, result: sameType, needsElements: true},
 	fused.ArgMax:    {name: "argmax", real: reduction.FirstLargest, integer: reduction.FirstLargest, result: indexType, needsElements: true, givesPositions: true},
@@ -121,7 +122,7 @@ func (c *call) reduction(k formulaKey, f *fused.Call) (*prepared, error) {
 	case r.givesPositions && k.out.dtype != tensor.I32:
 		return nil, fault.New(tensor.ErrType, "indices are i32, but the output is %v", k.out.dtype)
 	}
-	affine := epilogue.AffineCall{Alpha: 1, Integers: !r.result(dtype).IsFloat() && !k.out.dtype.IsFloat(), Finish: c.saturating(k.out.dtype)}
+	affine := epilogue.AffineCall{Alpha: 1, Out: k.out.dtype, IntegerTerms: !r.result(dtype).IsFloat(), Finish: c.saturating(k.out.dtype)}
 	if f.Reduction == fused.Mean {
 		affine.Alpha = 1 / float64(terms) // of no elements, 0 × Inf is NaN
 	}
@@ -129,6 +130,10 @@ func (c *call) reduction(k formulaKey, f *fused.Call) (*prepared, error) {
 	if dtype.IsFloat() {
 		reduce.Operator = r.real
 	}
+	if reduce.Operator == reduction.RealMean && dtype == tensor.F16 { // whose sums cannot pass f32
+		reduce.Operator = reduction.RealSum
+	}
+	reduce.Epilogue.Checked = reduce.Epilogue.Checked && (f.Reduction == fused.Sum || f.Reduction == fused.Prod)
 	return reducedCache.get(reducedKey{k, reduce, axes, f.KeepAxes})
 }
 

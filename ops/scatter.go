@@ -8,22 +8,21 @@ import (
 
 	"github.com/vktensor/vktensor/engine"
 	"github.com/vktensor/vktensor/internal/fault"
-	"github.com/vktensor/vktensor/internal/formula"
-	"github.com/vktensor/vktensor/internal/function"
-	"github.com/vktensor/vktensor/internal/fused"
 	"github.com/vktensor/vktensor/tensor"
 )
 
 // ScatterAdd returns x with values added to the slices along an axis that the integer indices name, as numpy.add.at
 // does. It is the inverse of [Gather], to whose shape values broadcasts. An index may occur many times; the
-// result is the same on every run. One out of range adds nothing, and nor does a negative one without [FromEnd].
+// result is the same on every run. A negative one counts from the end. One out of range is [ErrIndex], at the
+// stream's next wait or read.
 //
-// The result has x's type. Floats accumulate in f32. Integers, which take only integer values, wrap.
+// The result has x's type. Floats accumulate in f32. Integers, which take only integer
+// values, are summed exactly, and a result that does not fit is [ErrOverflow].
 //
-// Options: [Into], which must have x's type, and [FromEnd].
+// Options: [Into], which must have x's type, and [SkipOutOfRange].
 func ScatterAdd(s *engine.Stream, x, indices, values *engine.Tensor, axis int, options ...Option) (*engine.Tensor, error) {
-	sc := scatter{call: call{stream: s, name: "scatter-add"}}
-	err := cmp.Or(sc.apply(options, optInto|optFromEnd), isOperand("x", x), isOperand("indices", indices), isOperand("values", values))
+	sc := scatter{call: call{stream: s, name: scatterName}}
+	err := cmp.Or(sc.apply(options, optInto|optSkip), isOperand("x", x), isOperand("indices", indices), isOperand("values", values))
 	if err == nil {
 		values, err = sc.check(x, indices, values, axis)
 	}
@@ -36,6 +35,8 @@ func ScatterAdd(s *engine.Stream, x, indices, values *engine.Tensor, axis int, o
 	}
 	return out, nil
 }
+
+const scatterName = "scatter-add"
 
 // scatter sorts the indices, takes the running sums of the values that share each, and gathers the last of those.
 // No order of arrival matters, and one popular index costs no more than many rare ones.
@@ -75,73 +76,97 @@ func (sc *scatter) check(x, indices, values *engine.Tensor, axis int) (_ *engine
 	return values, nil
 }
 
+// part returns a call for one of its steps.
+func (sc *scatter) part() *call { return &call{stream: sc.stream, name: sc.name} }
+
 func (sc *scatter) queue(x, indices, values *engine.Tensor) (*engine.Tensor, error) {
-	count, final := indices.Layout().Count(), []Option{OutType(x.DType())}
-	if sc.into != nil {
-		final = []Option{Into(sc.into)}
-	}
-	if count == 0 || x.Layout().Count() == 0 {
-		return Copy(sc.stream, x, final...)
-	}
 	var held temporaries
 	defer held.release()
-	if sc.has(optFromEnd) {
-		indices = held.take(sc.fromStart(indices))
+	count, check := indices.Layout().Count(), sc.part()
+	check.given = sc.given & optSkip
+	keys := held.reshaped(sc.stream, held.take(check.entryNumbers(indices, sc.entries)), count)
+	if held.err != nil {
+		return nil, held.err
+	}
+	if count == 0 || x.Layout().Count() == 0 {
+		return Copy(sc.stream, x, sc.destination(x))
 	}
 	shape := x.Shape()
 	shape[sc.axis] = count
-	indices = held.reshaped(sc.stream, indices, count)
 	if x.DType().IsFloat() && !values.DType().IsFloat() {
 		values = held.take(Cast(sc.stream, values, tensor.F32))
 	}
 	values = held.reshaped(sc.stream, values, shape...)
+	switch {
+	case held.err != nil:
+		return nil, held.err
+	case x.DType().IsFloat():
+		return sc.addFloats(x, keys, values)
+	}
+	return sc.addIntegers(x, keys, values)
+}
 
+// destination returns the option for the step that writes the result.
+func (sc *scatter) destination(x *engine.Tensor) Option {
+	if sc.into != nil {
+		return Into(sc.into)
+	}
+	return OutType(x.DType())
+}
+
+// sortedValues is up to mostSorted of the keys, in order, with their values.
+type sortedValues struct {
+	keys, values *engine.Tensor
+	ends         *engine.Tensor // for each entry, its last place among the keys, or else one out of range
+}
+
+// sort takes the keys and values from start on. held gets what it makes.
+func (sc *scatter) sort(held *temporaries, keys, values *engine.Tensor, start int) (sorted sortedValues) {
+	some := tensor.Between(start, min(start+mostSorted, keys.Layout().Count()))
+	keys = held.take(keys.Slice(some))
+	values = held.take(values.Slice(append(make([]tensor.Range, sc.axis), some)...))
+	keys, order, err := TopKAlong(sc.stream, keys, keys.Layout().Count(), 0, Smallest())
+	sorted.keys, order = held.take(keys, err), held.take(order, err)
+	sorted.values = held.take(Gather(sc.stream, values, order, sc.axis, SkipOutOfRange()))
+	if held.err == nil {
+		sorted.ends = held.take(sc.part().count(sc.entries, sorted.keys))
+	}
+	return sorted
+}
+
+func (sc *scatter) addFloats(x, keys, values *engine.Tensor) (*engine.Tensor, error) {
+	var held temporaries
+	defer held.release()
+	destination := sc.destination(x)
 	for start := 0; held.err == nil; start += mostSorted {
-		totals := held.take(sc.totals(indices, values, tensor.Between(start, min(start+mostSorted, count))))
-		if held.err == nil && start+mostSorted >= count {
-			return Add(sc.stream, x, totals, final...)
+		totals := held.take(sc.floatTotals(keys, values, start))
+		if held.err == nil && start+mostSorted >= keys.Layout().Count() {
+			return Add(sc.stream, x, totals, destination)
 		}
-		x = held.take(Add(sc.stream, x, totals, Into(totals)))
+		sum := held.take(Add(sc.stream, x, totals, Into(totals)))
+		if start > 0 {
+			x.Release()
+		}
+		x = sum
 	}
 	return nil, held.err
 }
 
-// fromStart returns i32 indices of which the negative ones are counted from the end.
-func (sc *scatter) fromStart(indices *engine.Tensor) (*engine.Tensor, error) {
-	index, zero, entries := formula.Term{}, formula.Term{Kind: formula.Literal}, formula.Term{Kind: formula.Literal, Index: 1}
-	result := func(step uint8) formula.Term { return formula.Term{Kind: formula.Result, Index: step} }
-	f := fused.Call{Formula: formula.Identity(indices.DType()), Shape: indices.Shape()}
-	f.Inputs[0], f.Literals[entries.Index] = indices, float64(sc.entries)
-	f.Formula.Literals[zero.Index], f.Formula.Literals[entries.Index] = tensor.I32, tensor.I32
-	f.Formula.Steps[0] = formula.NewStep(function.Less, tensor.U8, index, zero)
-	f.Formula.Steps[1] = formula.NewStep(function.Add, tensor.I32, index, entries)
-	f.Formula.Steps[2] = formula.NewStep(function.Where, tensor.I32, result(0), result(1), index)
-	f.Formula.Value = result(2)
-	own := call{stream: sc.stream, name: sc.name}
-	return own.fused(&f)
-}
-
-// totals returns what some of the indices add to each of x's elements, in f32 or i32.
-func (sc *scatter) totals(indices, values *engine.Tensor, some tensor.Range) (*engine.Tensor, error) {
+// floatTotals returns what some of the keys add to each of x's elements, in f32.
+func (sc *scatter) floatTotals(keys, values *engine.Tensor, start int) (*engine.Tensor, error) {
 	var held temporaries
 	defer held.release()
-	indices = held.take(indices.Slice(some))
-	values = held.take(values.Slice(append(make([]tensor.Range, sc.axis), some)...))
-	if indices.DType() != tensor.I32 {
-		indices = held.take(Cast(sc.stream, indices, tensor.I32))
-	}
-	keys, order, err := TopKAlong(sc.stream, indices, indices.Layout().Count(), 0, Smallest())
-	keys, order = held.take(keys, err), held.take(order, err)
-
-	scan, search := call{stream: sc.stream, name: sc.name}, call{stream: sc.stream, name: sc.name}
-	sorted := held.take(Gather(sc.stream, values, order, sc.axis))
-	if scan.outType = tensor.Promote(sumType(sorted.DType()), tensor.I32); scan.outType == sorted.DType() {
-		scan.into = sorted
-	}
-	sums := held.take(scan.scan(sorted, keys, sc.axis))
-	ends := held.take(search.count(sc.entries, keys))
+	sorted, scan := sc.sort(&held, keys, values, start), sc.part()
 	if held.err != nil {
 		return nil, held.err
 	}
-	return Gather(sc.stream, sums, ends, sc.axis) // -1 gives zeros
+	scan.outType = tensor.F32
+	if sorted.values.DType() == tensor.F32 {
+		scan.into = sorted.values
+	}
+	sums := held.take(scan.scan(sorted.values, sorted.keys, sc.axis))
+	if held.err != nil {
+		return nil, held.err
+	}
+	return Gather(sc.stream, sums, sorted.ends, sc.axis, SkipOutOfRange())
 }

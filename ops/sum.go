@@ -11,8 +11,8 @@ import (
 
 // Sum adds up x along the given axes, or along all of them if axes is nil.
 //
-// Floats accumulate in f32 and keep their type. Integers are summed exactly and give i32,
-// modulo 2³²; into a float, or with an Alpha that is not whole, they never wrap.
+// Floats accumulate in f32, with an error that does not grow with their number, and keep their type.
+// Integers are summed exactly and give i32. A sum that does not fit in it is [ErrOverflow]; ask for a float type.
 // The sum of no elements is 0.
 //
 // Options: [Into], [OutType], [KeepAxes], [Alpha].
@@ -26,7 +26,7 @@ func Sum(s *engine.Stream, x *engine.Tensor, axes []int, options ...Option) (*en
 		return nil, c.fail(err)
 	}
 	out := c.output(sumType(x.DType()))
-	affine := epilogue.AffineCall{Alpha: c.multiplier, Integers: !x.DType().IsFloat() && !out.dtype.IsFloat(), Finish: c.saturating(out.dtype)}
+	affine := epilogue.AffineCall{Alpha: c.multiplier, Out: out.dtype, IntegerTerms: !x.DType().IsFloat(), Finish: c.saturating(out.dtype)}
 	return c.run(reduceCache.get(reduceKey{
 		name:     c.name,
 		reduce:   reduction.Sum(x.DType().IsFloat(), affine.Bind(&c.scalars)),

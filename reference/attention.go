@@ -13,9 +13,9 @@ import (
 type Attending struct {
 	Q, K, V    *tensor.Array
 	Mask       *tensor.Array // added to the scores; may be nil
-	KeyLengths *tensor.Array // broadcasts against the leading axes; nil for all the keys
+	KeyLengths *tensor.Array // aligns with the first axes; nil for all the keys
 	Scale      float64
-	Causal     bool // the last query sees every key, and each earlier one a key less
+	Causal     bool // the last query sees every key, and each earlier one a key less; a length below the queries' number only hides keys
 }
 
 // Attention returns softmax(Scale × Q @ Kᵀ + Mask) @ V, with the leading axes broadcast. A query that sees no key gives zeros.
@@ -48,7 +48,7 @@ func Attention(a Attending, out Output) (*Result, error) {
 		mask, err = broadcastable(a.Mask, slices.Concat(batch, []int{queries, keys}))
 	}
 	if err == nil && a.KeyLengths != nil {
-		lengths, err = broadcastable(a.KeyLengths, batch)
+		lengths, err = alignedWithFirst(a.KeyLengths, batch)
 	}
 	if err != nil {
 		return nil, err
@@ -61,7 +61,8 @@ func Attention(a Attending, out Output) (*Result, error) {
 		}
 		seen := min(int(lengths.at(leading)), keys)
 		if a.Causal {
-			seen -= queries - 1 - query
+			diagonalEnd := max(seen, min(queries, keys))
+			seen = min(seen, diagonalEnd-(queries-1-query))
 		}
 		scores, values := make([]score, max(seen, 0)), make([][]float64, max(seen, 0))
 		for key := range scores {
@@ -75,6 +76,14 @@ func Attention(a Attending, out Output) (*Result, error) {
 		}
 	}
 	return r, nil
+}
+
+// alignedWithFirst returns the grid of an array that broadcasts to a shape once it is given further axes at its end.
+func alignedWithFirst(a *tensor.Array, shape tensor.Shape) (grid, error) {
+	rank := min(a.Layout().Rank(), len(shape))
+	g, err := broadcastable(a, shape[:rank])
+	g.shape = slices.Concat(g.shape, slices.Repeat([]int{1}, len(shape)-rank))
+	return g, err
 }
 
 // weightRounding returns the relative error of a weight on cooperative matrices, which take q, k and v if all have one 16-bit type.

@@ -26,9 +26,7 @@ func MatMulWithBlocks(p Product, bias *tensor.Array, out Output) (*Result, error
 		awayFromZero[i] = float64(math.Float32frombits(math.Float32bits(float32(w)) | 1)) // which is no tie
 	}
 	for _, values := range [][]float64{toEven, awayFromZero} {
-		if weights.Array, err = tensor.FromFloat64s(other.Array.DType(), values, weights.Array.Shape()...); err != nil {
-			return nil, err
-		}
+		weights.Array = converted(other.Array.DType(), values, weights.Array.Shape()...)
 		rounded, err := MatMulWithBias(p, bias, out)
 		if err != nil {
 			return nil, err

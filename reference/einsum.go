@@ -77,9 +77,9 @@ func Contract(equation string, operands []*tensor.Array, out Output) (*Result, e
 		loops[i] = sizes[letter]
 	}
 	result := grid{shape: pick(right, loops)}
-	how := summing{integer: true, grain: 1}
+	how := summing{integer: true, grain: 1, compensated: len(grids) == 1}
 	for _, g := range grids {
-		how = summing{how.integer && g.integer, how.grain * g.grain()}
+		how.integer, how.grain = how.integer && g.integer, how.grain*g.grain()
 	}
 	partials := max(len(grids)-2, 0)
 	if partials > 0 && (!how.integer || out.DType.IsFloat()) {

@@ -1,7 +1,6 @@
 package reference
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -124,7 +123,7 @@ func CumSum(x *tensor.Array, axis int, out Output) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return collect(g.shape, summingOf(g, one), 1, out, func(totals []total) {
+	return collect(g.shape, summingAlone(g), 1, out, func(totals []total) {
 		for row := range rowsOf(g, axis) {
 			var running total
 			for _, i := range row {
@@ -133,37 +132,4 @@ func CumSum(x *tensor.Array, axis int, out Output) (*Result, error) {
 			}
 		}
 	})
-}
-
-// ScatterAdd returns x with values added to the slices along an axis that indices name. An index that is
-// out of range adds nothing; so does a negative one, unless fromEnd counts it from the end. Integers wrap.
-func ScatterAdd(x, indices, values *tensor.Array, axis int, fromEnd bool) (*Result, error) {
-	g, axis, err := gridAndAxis(x, axis)
-	names, namesErr := gridOf(Of(indices))
-	if err := cmp.Or(err, namesErr); err != nil {
-		return nil, err
-	}
-	shape := slices.Concat(g.shape[:axis], names.shape, g.shape[axis+1:])
-	added, err := broadcastable(values, shape)
-	if err != nil {
-		return nil, err
-	}
-	totals, end := make([]total, len(g.values)), axis+len(names.shape)
-	for i, x := range g.values {
-		totals[i].add(x, 1)
-	}
-	for _, at := range coordinates(shape) {
-		entry := int(names.at(at[:end]))
-		if fromEnd && entry < 0 {
-			entry += g.shape[axis]
-		}
-		if entry >= 0 && entry < g.shape[axis] {
-			totals[g.index(slices.Concat(at[:axis], []int{entry}, at[end:]))].add(added.at(at), 1)
-		}
-	}
-	r, err := newResult(g.shape, Output{DType: x.DType()})
-	for i := 0; err == nil && i < len(totals); i++ {
-		r.setTotal(i, &totals[i], summing{integer: g.integer, grain: min(g.grain(), added.grain())}, 1, addends{})
-	}
-	return r, err
 }

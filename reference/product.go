@@ -16,13 +16,11 @@ type Product struct {
 	Fast        bool // widens the bounds to those of ops.FastF32
 }
 
-// noC stands for an absent C, and one for an absent factor.
-var (
-	noC = grid{values: []float64{0}, integer: true}
-	one = grid{values: []float64{1}, integer: true}
-)
+// noC stands for an absent C.
+var noC = grid{values: []float64{0}, integer: true}
 
-// MatMul returns Alpha × A @ B + Beta × C, as numpy.matmul shapes it. It always saturates.
+// MatMul returns Alpha × A @ B + Beta × C, as numpy.matmul shapes it. It always saturates, but
+// integers that do not fit an i32 output are [ErrOverflow].
 func MatMul(p Product, out Output) (*Result, error) { return MatMulWithBias(p, nil, out) }
 
 // MatMulWithBias is [MatMul] with one more addend, which may be nil.
@@ -86,12 +84,15 @@ func MatMulWithBias(p Product, bias *tensor.Array, out Output) (*Result, error) 
 		if p.Fast { // each term is within 2⁻¹⁴, and there are three times as many
 			t.size, t.terms = t.size*(1+0x1p-14/(8*ulp)), 3*t.terms
 		}
-		r.setTotal(i, &t, how, alpha, addends{p.Beta, c.at(at), biases.at(at), !c.integer || !biases.integer})
+		if err := r.setTotal(i, &t, how, alpha, addends{p.Beta, c.at(at), biases.at(at), !c.integer || !biases.integer}); err != nil {
+			return nil, err
+		}
 	}
 	return r, nil
 }
 
-// Sum returns alpha times the sum of x along the axes, or along all if axes is nil. It always saturates.
+// Sum returns alpha times the sum of x along the axes, or along all if axes is nil. It always saturates, but
+// integers that do not fit an i32 output are [ErrOverflow].
 func Sum(x *tensor.Array, axes []int, alpha float64, out Output) (*Result, error) {
 	g, err := gridOf(Of(x))
 	if err != nil {
@@ -112,7 +113,7 @@ func Sum(x *tensor.Array, axes []int, alpha float64, out Output) (*Result, error
 			shape = append(shape, size)
 		}
 	}
-	return collect(shape, summingOf(g, one), alpha, out, func(totals []total) {
+	return collect(shape, summingAlone(g), alpha, out, func(totals []total) {
 		for i, at := range coordinates(g.shape) {
 			totals[kept.index(at)].add(g.values[i], 1)
 		}
@@ -129,7 +130,9 @@ func collect(shape tensor.Shape, how summing, alpha float64, out Output, fill fu
 	totals := make([]total, len(r.exact))
 	fill(totals)
 	for i := range totals {
-		r.setTotal(i, &totals[i], how, alpha, addends{})
+		if err := r.setTotal(i, &totals[i], how, alpha, addends{}); err != nil {
+			return nil, err
+		}
 	}
 	return r, nil
 }

@@ -14,6 +14,7 @@ type reducer struct {
 	dtype         tensor.DType
 	asReal        bool // integers are converted first
 	needsElements bool
+	mustFit       bool // the result is an i32 that may not
 }
 
 // reduce keeps the axes, with size 1. Given none, it takes all and gives a scalar.
@@ -41,7 +42,13 @@ func (t Term) reduce(axes []int, r reducer) Term {
 		if len(line) == 0 && r.needsElements {
 			return Term{err: fmt.Errorf("%w: an axis of shape %v is empty", tensor.ErrShape, t.shape)}
 		}
-		result.spans = append(result.spans, r.combine(line))
+		combined := r.combine(line)
+		if r.mustFit {
+			if err := (Output{DType: tensor.I32}).checkRange(combined.exact); err != nil {
+				return Term{err: err}
+			}
+		}
+		result.spans = append(result.spans, combined)
 	}
 	return result
 }
@@ -57,15 +64,12 @@ func inDoubt(s span) bool    { return !s.isCertain() }
 func isInfinite(s span) bool { return !s.isFinite() }
 
 // Sum adds up t along the axes. Every reduction keeps those, with size 1; given none, it takes all and gives a scalar.
+// Integers that do not fit in i32 are [ErrOverflow], here and in [Term.Prod].
 func (t Term) Sum(axes ...int) Term {
 	if t.dtype.IsFloat() {
 		return t.reduce(axes, reducer{combine: sumOfReals, dtype: t.dtype})
 	}
-	return t.reduce(axes, reducer{dtype: tensor.I32, combine: func(line []span) span {
-		sum := sumOfIntegers(line)
-		moved := wrap(tensor.I32, sum.exact) - sum.exact
-		return span{exact: sum.exact + moved, low: sum.low + moved, high: sum.high + moved}
-	}})
+	return t.reduce(axes, reducer{combine: sumOfIntegers, dtype: tensor.I32, mustFit: true})
 }
 
 func sumOfIntegers(line []span) (sum span) {
@@ -75,7 +79,10 @@ func sumOfIntegers(line []span) (sum span) {
 	return sum
 }
 
-func sumOfReals(line []span) span {
+func sumOfReals(line []span) span { return sumOver(line, 1) }
+
+// sumOver returns the sum of a line, divided by a count. The bound holds wherever the sizes, so divided, have a sum within f32.
+func sumOver(line []span, count float64) span {
 	var terms total
 	var doubt float64
 	isWild := false
@@ -85,27 +92,36 @@ func sumOfReals(line []span) span {
 		}
 		isWild = isWild || !s.isFinite() && !s.isCertain()
 	}
-	if isWild || terms.size > math.MaxFloat32 && !math.IsInf(terms.size, 0) {
-		return unbounded(terms.sum)
+	if isWild || terms.size/count > math.MaxFloat32*(1+ulp) && !math.IsInf(terms.size, 0) {
+		return unbounded(terms.sum / count)
 	}
 	terms.size += doubt
-	sum, bound := terms.value(summing{})
-	return around(sum, bound+doubt)
+	sum, bound := terms.value(summing{compensated: true})
+	return around(sum/count, (bound+doubt)/count)
 }
 
 // Mean returns the mean along the axes.
 func (t Term) Mean(axes ...int) Term {
 	return t.reduce(axes, reducer{dtype: t.realType(), combine: func(line []span) span {
-		sum, n := sumOfIntegers(line), float64(len(line))
-		if t.dtype.IsFloat() {
-			sum = sumOfReals(line)
+		n := float64(len(line))
+		switch {
+		case n == 0:
+			return point(math.NaN())
+		case t.dtype.IsFloat():
+			return finite(sumOver(line, n), line)
 		}
-		mean, bound := span{sum.exact / n, sum.low / n, sum.high / n, sum.orNaN || n == 0}, 4*ulp*sum.size()/n+tiny
-		if !mean.isFinite() {
-			return mean
-		}
-		return mean.or(around(mean.low, bound)).or(around(mean.high, bound))
+		sum := sumOfIntegers(line)
+		bound := 4*ulp*sum.size()/n + tiny
+		return around(sum.exact/n, bound).or(around(sum.low/n, bound)).or(around(sum.high/n, bound))
 	}})
+}
+
+// finite rules out infinities from the span of a statistic that fits f32, if the elements of its line are certain.
+func finite(s span, line []span) span {
+	if math.Abs(s.exact) <= math.MaxFloat32*(1+ulp/4) && !slices.ContainsFunc(line, inDoubt) {
+		s.low, s.high = max(s.low, -math.MaxFloat32), min(s.high, math.MaxFloat32)
+	}
+	return s
 }
 
 // Prod returns the product along the axes. Nothing is promised of floats of which some have a product beyond f32's normal range.
@@ -113,15 +129,16 @@ func (t Term) Prod(axes ...int) Term {
 	if t.dtype.IsFloat() {
 		return t.reduce(axes, reducer{combine: productOfReals, dtype: t.dtype})
 	}
-	return t.reduce(axes, reducer{dtype: tensor.I32, combine: func(line []span) span {
-		product := int32(1)
+	return t.reduce(axes, reducer{dtype: tensor.I32, mustFit: true, combine: func(line []span) span {
+		const beyondI32 = 1 << 32 // and far within float64's whole numbers
+		product := 1.0
 		for _, s := range line {
-			product *= int32(s.exact)
+			product = min(max(product*s.exact, -beyondI32), beyondI32)
 		}
 		if slices.ContainsFunc(line, inDoubt) {
-			return span{exact: float64(product), low: math.MinInt32, high: math.MaxInt32}
+			return span{exact: product, low: math.MinInt32, high: math.MaxInt32}
 		}
-		return point(float64(product))
+		return point(product + 0) // which is not -0
 	}})
 }
 
@@ -221,11 +238,11 @@ func variance(line []span) span {
 		distance, doubt := s.exact-line[0].exact-mean, max(s.high-s.exact, s.exact-s.low)
 		squares, doubts = squares+distance*distance, doubts+doubt*doubt
 	}
-	if slices.ContainsFunc(line, isInfinite) || squares+doubts > math.MaxFloat32/8 {
+	if slices.ContainsFunc(line, isInfinite) || (squares+doubts)/n > math.MaxFloat32 {
 		return unbounded(squares / n)
 	}
 	widest := math.Pow(math.Sqrt(squares/n)+math.Sqrt(doubts/n), 2)
-	return around(squares/n, widest*(1+ulp*(16+n/8))-squares/n+2*tiny)
+	return finite(around(squares/n, widest*(1+ulp*(16+n/8))-squares/n+2*tiny), line)
 }
 
 // LogSumExp returns log Σ exp(t) along the axes.

@@ -42,7 +42,7 @@ func TestKnownAnswers(t *testing.T) {
 		"[2] [12 14]":                     must(reference.Sum(b, []int{0}, 1, f32)),
 		"[2] [-1 1]":                      must(reference.LayerNorm(array(tensor.F32, tensor.Shape{2}, 3, 7), nil, nil, 0, f32)),
 		"[3] [0.5 0 0.5]":                 must(reference.Softmax(array(tensor.F32, tensor.Shape{3}, 9, math.Inf(-1), 9), 0, f32)),
-		"[2 2] [6 0 8 0]":                 must(reference.Gather(b, array(tensor.I32, tensor.Shape{2}, 1, -1), 1)),
+		"[2 3] [6 5 0 8 7 0]":             must(reference.Gather(b, array(tensor.I32, tensor.Shape{3}, 1, -2, 2), 1, reference.Skip)),
 		"[4] [-4 -2 2 -66]":               rounded(reference.HalfEven, false),
 		"[4] [-4 -1 2 127]":               rounded(reference.HalfUp, true),
 		"[4] [-4 -1 1 -66]":               rounded(reference.TowardZero, false),

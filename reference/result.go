@@ -9,8 +9,14 @@ import (
 	"github.com/vktensor/vktensor/tensor"
 )
 
-// ErrMismatch is wrapped by the error of a [Result.Check] that fails.
-var ErrMismatch = errors.New("mismatch")
+var (
+	// ErrMismatch is wrapped by the error of a [Result.Check] that fails.
+	ErrMismatch = errors.New("mismatch")
+	// ErrIndex means that an index is out of range, so that a device must report ops.ErrIndex.
+	ErrIndex = errors.New("index out of range")
+	// ErrOverflow means that a sum or a product of integers does not fit, so that a device must report ops.ErrOverflow.
+	ErrOverflow = errors.New("integer overflow")
+)
 
 const (
 	// ulp is the spacing of f32 values near 1.
@@ -106,8 +112,7 @@ func (r *Result) Float64s() []float64 {
 func (r *Result) Array() *tensor.Array { return r.rounded(r.Float64s()) }
 
 func (r *Result) rounded(values []float64) *tensor.Array {
-	a, _ := tensor.FromFloat64s(r.out.DType, values, r.shape...) // newResult checked the type and shape
-	return a
+	return converted(r.out.DType, values, r.shape...)
 }
 
 // Check returns nil if got has the result's type and shape, and each element is

@@ -198,39 +198,3 @@ func TopKAlong(x *tensor.Array, k, axis int, smallest bool) (values, indices *Re
 	}
 	return values, indices, nil
 }
-
-// Gather returns the slices of x along an axis that indices name, and zeros for an index that is negative or out of range.
-func Gather(x, indices *tensor.Array, axis int) (*Result, error) {
-	return gather(x, indices, axis, false)
-}
-
-// GatherFromEnd is [Gather] with negative indices counted from the end.
-func GatherFromEnd(x, indices *tensor.Array, axis int) (*Result, error) {
-	return gather(x, indices, axis, true)
-}
-
-func gather(x, indices *tensor.Array, axis int, fromEnd bool) (*Result, error) {
-	g, axis, err := gridAndAxis(x, axis)
-	if err != nil {
-		return nil, err
-	}
-	names, err := gridOf(Of(indices))
-	if err != nil {
-		return nil, err
-	}
-	r, err := newResult(slices.Concat(g.shape[:axis], names.shape, g.shape[axis+1:]), Output{DType: x.DType()})
-	if err != nil {
-		return nil, err
-	}
-	end := axis + len(names.shape)
-	for i, at := range coordinates(r.shape) {
-		entry := int(names.at(at[:end]))
-		if fromEnd && entry < 0 {
-			entry += g.shape[axis]
-		}
-		if entry >= 0 && entry < g.shape[axis] {
-			r.setReal(i, g.at(slices.Concat(at[:axis], []int{entry}, at[end:])), 0)
-		}
-	}
-	return r, nil
-}

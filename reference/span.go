@@ -60,13 +60,12 @@ func (s span) or(other span) span {
 
 // rounded returns the span of its values converted to a type, as a cast does.
 func (s span) rounded(dtype tensor.DType) span {
-	a, _ := tensor.FromFloat64s(dtype, []float64{s.exact, s.low, s.high}, 3) // the type is a term's
-	ends := a.Float64s()
-	converted := span{ends[0], ends[1], ends[2], s.orNaN && dtype.IsFloat()}
+	ends := converted(dtype, []float64{s.exact, s.low, s.high}, 3).Float64s()
+	cast := span{ends[0], ends[1], ends[2], s.orNaN && dtype.IsFloat()}
 	if s.orNaN && !dtype.IsFloat() {
-		return converted.or(point(0))
+		return cast.or(point(0))
 	}
-	return converted
+	return cast
 }
 
 // samples returns values at which a function has its extremes in the span, if it is monotonic between 0 and the given turning points.

@@ -23,8 +23,8 @@ func TestKnownTermsAndMoves(t *testing.T) {
 		"[3] [1 3 6]":           must(reference.CumSum(line, 0, f32)),
 		"[6] [3 2 1 2 3 2]":     must(reference.Pad(line, [][2]int{{2, 1}}, reference.Reflect, 0)),
 		"[6] [1 2 3 2 -1 2]":    must(reference.Concat([]*tensor.Array{line, places}, 0, f32)),
-		"[3] [1 2 7]":           must(reference.ScatterAdd(line, places, line, 0, false)),
-		"[3] [1 2 9]":           must(reference.ScatterAdd(line, places, line, 0, true)),
+		"[3] [1 2 7]":           must(reference.ScatterAdd(line, row(tensor.I32, 2, 3, 2), line, 0, reference.Skip)),
+		"[3] [1 2 9]":           must(reference.ScatterAdd(line, places, line, 0, reference.Refuse)),
 		"[2 2] [73 99 132 172]": must(reference.Contract("ij,jk,kl", []*tensor.Array{matrix, matrix, matrix}, f32)),
 	} {
 		require.Equal(t, want, fmt.Sprint(got.Shape(), got.Float64s()))

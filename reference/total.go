@@ -1,6 +1,11 @@
 package reference
 
-import "math"
+import (
+	"fmt"
+	"math"
+
+	"github.com/vktensor/vktensor/tensor"
+)
 
 // total is a sum in progress.
 type total struct {
@@ -17,6 +22,8 @@ func (t *total) add(a, b float64) {
 // summing says how a device takes a sum.
 type summing struct {
 	integer bool
+	// compensated means that the error does not grow with the number of terms, as in a sum that is no product.
+	compensated bool
 	// grain, if not 0, is a power of two that divides every term. Sums of 23 bits of it are exact in any order.
 	grain float64
 }
@@ -24,6 +31,11 @@ type summing struct {
 // summingOf describes the sum of products of two grids' elements.
 func summingOf(a, b grid) summing {
 	return summing{integer: a.integer && b.integer, grain: a.grain() * b.grain()}
+}
+
+// summingAlone describes the sum of a grid's own elements.
+func summingAlone(g grid) summing {
+	return summing{integer: g.integer, grain: g.grain(), compensated: true}
 }
 
 // grain returns the largest power of two, at most 1, that divides every value; or 0 if that is too fine to be of use.
@@ -48,6 +60,8 @@ func (t *total) value(how summing) (sum, bound float64) {
 		return t.sum, 0
 	case how.integer && t.size < 0x1p62:
 		return float64(t.whole), 2 * ulp * math.Abs(float64(t.whole))
+	case how.compensated:
+		return t.sum, 16*ulp*t.size + tiny*float64(t.terms)
 	}
 	return t.sum, ulp*(8*t.size+float64(t.terms)/8*t.peak) + tiny*float64(t.terms)
 }
@@ -59,11 +73,24 @@ type addends struct {
 }
 
 // setTotal sets an element to alpha × t and its addends.
-func (r *Result) setTotal(i int, t *total, how summing, alpha float64, a addends) {
+func (r *Result) setTotal(i int, t *total, how summing, alpha float64, a addends) error {
 	isInt32 := func(x float64) bool { return x == float64(int32(x)) }
-	if how.integer && !a.areReal && isInt32(alpha) && isInt32(a.beta) && r.out.keepsIntegers() {
-		r.setRatio(i, int64(int32(t.whole)*int32(alpha)+int32(a.beta)*int32(a.c)+int32(a.bias)), 1)
-		return
+	if how.integer && !r.out.DType.IsFloat() && r.out.Scale == 0 {
+		sum, _ := t.value(how)
+		x := alpha*sum + a.beta*a.c + a.bias
+		isExact := !a.areReal && isInt32(alpha) && isInt32(a.beta) && r.out.keepsIntegers()
+		if isExact && math.Abs(x) < 0x1p62 { // so arithmetic modulo 2⁶⁴ finds it
+			x = float64(t.whole*int64(alpha) + int64(a.beta)*int64(a.c) + int64(a.bias))
+		}
+		activated, _ := r.out.Activation.apply(x, 0)
+		if err := r.out.checkRange(activated); err != nil {
+			return err
+		}
+		if isExact {
+			whole := r.out.whole(activated)
+			r.exact[i], r.low[i], r.high[i] = whole, whole, whole
+			return nil
+		}
 	}
 	sum, bound := t.value(how)
 	scaled, added := alpha*sum, a.beta*a.c
@@ -76,4 +103,14 @@ func (r *Result) setTotal(i int, t *total, how summing, alpha float64, a addends
 		bound += 2 * ulp * rounding
 	}
 	r.setReal(i, x, bound)
+	return nil
+}
+
+// checkRange refuses a sum or a product of integers that the output cannot hold. One narrower than i32 may saturate instead.
+func (o Output) checkRange(x float64) error {
+	low, high := integerRange(o.DType)
+	if whole := o.Rounding.apply(x); (whole < low || whole > high) && (o.DType == tensor.I32 || !o.Saturate) {
+		return fmt.Errorf("%w: %.0f does not fit in %v", ErrOverflow, x, o.DType)
+	}
+	return nil
 }

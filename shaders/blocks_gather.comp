@@ -16,8 +16,10 @@ void main() {
     int at[MAX_OPERANDS] = int[](p.outAt, p.tableAt, p.indicesAt, 0, 0, 0);
     locate(0, item / BLOCK_UNITS, at);
 
-    uint entry = TYPE_INDICES == ABSENT ? 0 : entryAt(at[INDICES]);
+    int index = TYPE_INDICES == ABSENT ? 0 : int(indicesOne(at[INDICES]));
+    uint entry = entryOf(index);
     if (!isWritten(entry)) return;
+    check(index);
     Unit unit;
     int block = at[TABLE] + int(entry) * p.stride;
     if (entry < p.count) unit = unpackUnit(fetchUnit(block, number), block, number);

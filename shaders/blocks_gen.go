@@ -23,35 +23,36 @@ type AttentionMergePush struct {
 
 // AttentionPush is the GLSL block of that name.
 type AttentionPush struct {
-	Items       uint32
-	RowTiles    uint32
-	ColumnTiles uint32
-	Parts       uint32
-	Rows        int32
-	Width       int32
-	Columns     int32
-	RowsEnd     int32
-	Rank        int32
-	OutAt       int32
-	QAt         int32
-	KAt         int32
-	VAt         int32
-	MaskAt      int32
-	LengthsAt   int32
-	PositionAt  int32
-	OutColumn   int32
-	QColumn     int32
-	KColumn     int32
-	VColumn     int32
-	KKey        int32
-	VKey        int32
-	MaskKey     int32
-	AllKeys     int32
-	FirstKey    int32
-	Keys        int32
-	HasLengths  uint32
-	PartPitch   int32
-	Scale       float32
+	Items         uint32
+	RowTiles      uint32
+	ColumnTiles   uint32
+	Parts         uint32
+	Rows          int32
+	Width         int32
+	Columns       int32
+	RowsEnd       int32
+	Rank          int32
+	OutAt         int32
+	QAt           int32
+	KAt           int32
+	VAt           int32
+	MaskAt        int32
+	LengthsAt     int32
+	PositionAt    int32
+	OutColumn     int32
+	QColumn       int32
+	KColumn       int32
+	VColumn       int32
+	KKey          int32
+	VKey          int32
+	MaskKey       int32
+	AllKeys       int32
+	FirstKey      int32
+	Keys          int32
+	HasLengths    uint32
+	LeastDiagonal int32
+	PartPitch     int32
+	Scale         float32
 }
 
 // CountPush is the GLSL block of that name.
@@ -79,16 +80,19 @@ type ElementwisePush struct {
 
 // GatherPush is the GLSL block of that name.
 type GatherPush struct {
-	Items     uint32
-	Width     int32
-	OutAt     int32
-	TableAt   int32
-	IndicesAt int32
-	First     uint32
-	Count     uint32
-	End       uint32
-	Stride    int32
-	Axes      [23]uint32
+	Items       uint32
+	Width       int32
+	OutAt       int32
+	TableAt     int32
+	IndicesAt   int32
+	Entries     uint32
+	Count       uint32
+	FromStart   uint32
+	FromEnd     uint32
+	IsFirstPart uint32
+	Reports     uint32
+	Stride      int32
+	Axes        [20]uint32
 }
 
 // PeakPush is the GLSL block of that name.
@@ -132,7 +136,7 @@ type ReduceFormulaPush struct {
 	Tiles  uint32
 	Width  int32
 	Height int32
-	Alpha  float32
+	Alpha  uint32
 	Starts [10]int32
 	Axes   [17]uint32
 }

@@ -53,6 +53,14 @@ func FixesSubgroups(c Constants) bool {
 
 func (c LanesConstants) subgroupSize() int { return c.Subgroup }
 
+// KeepsSubnormals reports whether a shader counts on the driver to keep those of f16.
+func KeepsSubnormals(c Constants) bool {
+	blocks, ok := c.(interface{ keepsSubnormals() bool })
+	return ok && blocks.keepsSubnormals()
+}
+
+func (c BlocksConstants) keepsSubnormals() bool { return c.KeepsSubnormals }
+
 // InputsOf returns how many inputs a shader of inputs.glsl was given, or 0 for any other.
 func InputsOf(c Constants) int {
 	if inputs, ok := c.(interface{ inputCount() int }); ok {

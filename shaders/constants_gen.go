@@ -39,7 +39,7 @@ type AxesConstants struct {
 
 // LanesConstants holds the constants of include/lanes.glsl.
 type LanesConstants struct {
-	Subgroup int
+	Subgroup int // 1 where the pipeline cannot fix its size
 }
 
 // AttentionLanes holds the constants of attention_lanes.comp.
@@ -173,7 +173,7 @@ type AffineConstants struct {
 	TypeC           Type
 	TypeRowScale    Type
 	TypeColumnScale Type
-	Integer         bool // sums are i32, modulo 2^32
+	Integer         bool // sums are i32
 	Exact           bool // and so is the epilogue
 	Biased          bool
 }
@@ -189,9 +189,10 @@ type FinishConstants struct {
 
 // BlocksConstants holds the constants of include/blocks.glsl.
 type BlocksConstants struct {
-	Blocks   Blocks
-	OnGpu    bool
-	InChunks bool // blocks of 32 are cut out of aligned chunks, which takes fewer loads
+	Blocks          Blocks
+	OnGpu           bool
+	KeepsSubnormals bool // the pipeline demands that of f16, with DenormPreserve
+	InChunks        bool // blocks of 32 are cut out of aligned chunks, which takes fewer loads
 }
 
 // BlocksDot holds the constants of blocks_dot.comp.
@@ -222,6 +223,7 @@ func (c BlocksDot) Values() []Value {
 		boolValue("EXACT", c.Exact),
 		boolValue("INTEGER", c.Integer),
 		boolValue("IN_CHUNKS", c.InChunks),
+		boolValue("KEEPS_SUBNORMALS", c.KeepsSubnormals),
 		intValue("LANES", c.Lanes),
 		boolValue("ON_GPU", c.OnGpu),
 		intValue("OPERANDS", c.Operands),
@@ -270,6 +272,7 @@ func (c BlocksGather) Values() []Value {
 		enumValue("ACCESS_OUT", c.AccessOut),
 		enumValue("BLOCKS", c.Blocks),
 		boolValue("IN_CHUNKS", c.InChunks),
+		boolValue("KEEPS_SUBNORMALS", c.KeepsSubnormals),
 		boolValue("ON_GPU", c.OnGpu),
 		intValue("OPERANDS", c.Operands),
 		intValue("QUADS", c.Quads),
@@ -348,6 +351,7 @@ func (c BlocksMatrix) Values() []Value {
 		boolValue("HALF_EXIT", c.HalfExit),
 		boolValue("INTEGER", c.Integer),
 		boolValue("IN_CHUNKS", c.InChunks),
+		boolValue("KEEPS_SUBNORMALS", c.KeepsSubnormals),
 		boolValue("ON_GPU", c.OnGpu),
 		intValue("OPERANDS", c.Operands),
 		intValue("QUADS", c.Quads),
@@ -417,6 +421,7 @@ func (c BlocksTile) Values() []Value {
 		boolValue("EXACT", c.Exact),
 		boolValue("INTEGER", c.Integer),
 		boolValue("IN_CHUNKS", c.InChunks),
+		boolValue("KEEPS_SUBNORMALS", c.KeepsSubnormals),
 		intValue("LANES_N", c.LanesN),
 		boolValue("ON_GPU", c.OnGpu),
 		intValue("OPERANDS", c.Operands),
@@ -684,6 +689,7 @@ func (c ElementwiseTurn) Values() []Value {
 type Gather struct {
 	GatherConstants
 	AccessTable Access
+	Numbers     bool // there is no table: it writes each entry's number, or -1
 	Rank        int
 }
 
@@ -695,6 +701,7 @@ func (c Gather) Values() []Value {
 	return []Value{
 		enumValue("ACCESS_OUT", c.AccessOut),
 		enumValue("ACCESS_TABLE", c.AccessTable),
+		boolValue("NUMBERS", c.Numbers),
 		intValue("OPERANDS", c.Operands),
 		intValue("QUADS", c.Quads),
 		intValue("RANK", c.Rank),
@@ -1127,9 +1134,15 @@ type ReduceConstants struct {
 
 // StatesConstants holds the constants of include/states.glsl.
 type StatesConstants struct {
+	OverflowConstants
 	EntriesConstants
 	Operator Operator
 	ToStates bool // the output holds states, of 16 bytes each
+}
+
+// OverflowConstants holds the constants of include/overflow.glsl.
+type OverflowConstants struct {
+	Checked bool // the result may not fit
 }
 
 // EntriesConstants holds the constants of include/entries.glsl.
@@ -1155,6 +1168,7 @@ func (c ReduceAcross) Values() []Value {
 		enumValue("ACCESS_X", c.AccessX),
 		enumValue("ACTIVATION", c.Activation),
 		boolValue("BIASED", c.Biased),
+		boolValue("CHECKED", c.Checked),
 		boolValue("CLAMP", c.Clamp),
 		boolValue("EXACT", c.Exact),
 		boolValue("FROM_STATES", c.FromStates),
@@ -1201,6 +1215,7 @@ func (c ReduceAlong) Values() []Value {
 		enumValue("ACCESS_X", c.AccessX),
 		enumValue("ACTIVATION", c.Activation),
 		boolValue("BIASED", c.Biased),
+		boolValue("CHECKED", c.Checked),
 		boolValue("CLAMP", c.Clamp),
 		boolValue("EXACT", c.Exact),
 		boolValue("FROM_STATES", c.FromStates),
@@ -1236,18 +1251,19 @@ type ReduceFormula struct {
 	FormulaConstants
 	StatesConstants
 	PartnersConstants
-	TypeX    Type // of the formula: F32 or I32
-	Exact    bool
-	Along    bool
-	TermRank int
-	Lanes    int
-	Rows     int
-	RowAxis  int  // 0 if ROWS is 1
-	Staying  int  // for each input: it is the same in every row
-	Unroll   int  // tiles in flight
-	Ragged   bool // p.width is no multiple of RUN
-	Whole    bool // states are i32
-	Rank     int
+	TypeX       Type // of the formula: F32 or I32
+	Exact       bool
+	Along       bool
+	TermRank    int
+	Lanes       int
+	Rows        int
+	RowAxis     int  // 0 if ROWS is 1
+	Staying     int  // for each input: it is the same in every row
+	Unroll      int  // tiles in flight
+	Ragged      bool // p.width is no multiple of RUN
+	Whole       bool // states are i32
+	Compensated bool // a float sum is too long to be taken plainly
+	Rank        int
 }
 
 // Shader implements Constants.
@@ -1259,7 +1275,9 @@ func (c ReduceFormula) Values() []Value {
 		intValue("ACCESSES", c.Accesses),
 		enumValue("ACTIVATION", c.Activation),
 		boolValue("ALONG", c.Along),
+		boolValue("CHECKED", c.Checked),
 		boolValue("CLAMP", c.Clamp),
+		boolValue("COMPENSATED", c.Compensated),
 		boolValue("EXACT", c.Exact),
 		intValue("HELD", c.Held),
 		intValue("INPUTS", c.Inputs),
@@ -1397,17 +1415,17 @@ type Scan struct {
 	OutputConstants
 	AxesConstants
 	LanesConstants
-	TypeX      Type
-	Real       bool // the sums are f32, and otherwise i32
-	Keyed      bool
-	Carries    bool
-	Totals     bool // the output has one state for each line
-	FromStates bool // the input holds states, of 16 bytes each
-	ToStates   bool // the output does
-	AccessX    Access
-	AccessOut  Access
-	Lanes      int
-	Rank       int
+	TypeX       Type
+	Accumulator Accumulator
+	Keyed       bool
+	Carries     bool
+	Totals      bool // the output has one state for each line
+	FromStates  bool // the input holds states, of 16 bytes each
+	ToStates    bool // the output does
+	AccessX     Access
+	AccessOut   Access
+	Lanes       int
+	Rank        int
 }
 
 // Shader implements Constants.
@@ -1418,6 +1436,7 @@ func (c Scan) Values() []Value {
 	return []Value{
 		enumValue("ACCESS_OUT", c.AccessOut),
 		enumValue("ACCESS_X", c.AccessX),
+		enumValue("ACCUMULATOR", c.Accumulator),
 		boolValue("CARRIES", c.Carries),
 		boolValue("FROM_STATES", c.FromStates),
 		boolValue("KEYED", c.Keyed),
@@ -1425,7 +1444,6 @@ func (c Scan) Values() []Value {
 		intValue("OPERANDS", c.Operands),
 		intValue("QUADS", c.Quads),
 		intValue("RANK", c.Rank),
-		boolValue("REAL", c.Real),
 		intValue("SUBGROUP", c.Subgroup),
 		intValue("THREADS", c.Threads),
 		boolValue("TOTALS", c.Totals),

@@ -1,4 +1,4 @@
-// Writes the whole numbers from p.first up. With SEARCH, it writes where each is last found among sorted keys, or -1.
+// Writes the whole numbers from p.first up. With SEARCH, it writes where each is last found among sorted keys, or p.keys.
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #include "include/common.glsl"
@@ -20,7 +20,7 @@ int lastPlaceOf(int number) {
         if (keys[p.keysAt + middle] <= number) low = middle + 1;
         else high = middle;
     }
-    return keys[p.keysAt + max(low - 1, 0)] == number ? low - 1 : -1;
+    return keys[p.keysAt + max(low - 1, 0)] == number ? low - 1 : p.keys;
 }
 
 void main() {

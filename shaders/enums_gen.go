@@ -106,39 +106,41 @@ type Operator uint8
 
 // The values of Operator.
 const (
-	RealSum         Operator = 0  // in f32
-	WrappingSum     Operator = 1  // in i32, where it fits or is meant to wrap
-	WideSum         Operator = 2  // of integers in 128 bits, which becomes a real value
-	LongSum         Operator = 3  // a wide sum that is sure to fit in 64 bits; its states are valid as wide ones
-	Best            Operator = 4  // the largest element and its position, in TopK's order
-	FirstLargest    Operator = 5  // the position of the first NaN, or else of the first largest element
-	FirstSmallest   Operator = 6  // likewise, of the smallest
-	RealProduct     Operator = 7  // in f32
-	WrappingProduct Operator = 8  // modulo 2³²
-	RealMax         Operator = 9  // which keeps NaN
-	RealMin         Operator = 10 // which keeps NaN
-	IntegerMax      Operator = 11 // in i32
-	IntegerMin      Operator = 12 // in i32
-	Variance        Operator = 13 // the mean square distance from the mean
-	LogSumExp       Operator = 14 // log Σ exp(x), from the largest x and the sum relative to that
+	RealSum        Operator = 0  // in f32
+	RealMean       Operator = 1  // a sum in f32 times alpha, which cannot overflow on the way
+	IntegerSum     Operator = 2  // a wide sum that is sure to fit in i32
+	WideSum        Operator = 3  // of integers in 128 bits
+	LongSum        Operator = 4  // a wide sum that is sure to fit in 64 bits; its states are valid as wide ones
+	Best           Operator = 5  // the largest element and its position, in TopK's order
+	FirstLargest   Operator = 6  // the position of the first NaN, or else of the first largest element
+	FirstSmallest  Operator = 7  // likewise, of the smallest
+	RealProduct    Operator = 8  // in f32
+	IntegerProduct Operator = 9  // exact where it fits in i32, and otherwise in f32
+	RealMax        Operator = 10 // which keeps NaN
+	RealMin        Operator = 11 // which keeps NaN
+	IntegerMax     Operator = 12 // in i32
+	IntegerMin     Operator = 13 // in i32
+	Variance       Operator = 14 // the mean square distance from the mean
+	LogSumExp      Operator = 15 // log Σ exp(x), from the largest x and the sum relative to that
 )
 
 var operatorNames = map[Operator]string{
 	0:  "real-sum",
-	1:  "wrapping-sum",
-	2:  "wide-sum",
-	3:  "long-sum",
-	4:  "best",
-	5:  "first-largest",
-	6:  "first-smallest",
-	7:  "real-product",
-	8:  "wrapping-product",
-	9:  "real-max",
-	10: "real-min",
-	11: "integer-max",
-	12: "integer-min",
-	13: "variance",
-	14: "log-sum-exp",
+	1:  "real-mean",
+	2:  "integer-sum",
+	3:  "wide-sum",
+	4:  "long-sum",
+	5:  "best",
+	6:  "first-largest",
+	7:  "first-smallest",
+	8:  "real-product",
+	9:  "integer-product",
+	10: "real-max",
+	11: "real-min",
+	12: "integer-max",
+	13: "integer-min",
+	14: "variance",
+	15: "log-sum-exp",
 }
 
 func (v Operator) String() string { return operatorNames[v] }
@@ -199,6 +201,24 @@ var divisionNames = map[Division]string{
 
 func (v Division) String() string { return divisionNames[v] }
 
+// Accumulator is what a running sum is held in.
+type Accumulator uint8
+
+// The values of Accumulator.
+const (
+	InFloat Accumulator = 0 // f32, with compensation
+	InWord  Accumulator = 1 // i32, where it is sure to fit
+	InLong  Accumulator = 2 // 64 bits
+)
+
+var accumulatorNames = map[Accumulator]string{
+	0: "in-float",
+	1: "in-word",
+	2: "in-long",
+}
+
+func (v Accumulator) String() string { return accumulatorNames[v] }
+
 // RowOperation is what is done to each row.
 type RowOperation uint8
 
@@ -238,20 +258,21 @@ func (v Stage) String() string { return stageNames[v] }
 // Words returns how many a state has.
 func (v Operator) Words() int {
 	return [...]int{
-		RealSum:         1,
-		WrappingSum:     1,
-		WideSum:         4,
-		LongSum:         2,
-		Best:            2,
-		FirstLargest:    2,
-		FirstSmallest:   2,
-		RealProduct:     1,
-		WrappingProduct: 1,
-		RealMax:         1,
-		RealMin:         1,
-		IntegerMax:      1,
-		IntegerMin:      1,
-		Variance:        4,
-		LogSumExp:       2,
+		RealSum:        1,
+		RealMean:       2,
+		IntegerSum:     1,
+		WideSum:        4,
+		LongSum:        2,
+		Best:           2,
+		FirstLargest:   2,
+		FirstSmallest:  2,
+		RealProduct:    1,
+		IntegerProduct: 2,
+		RealMax:        1,
+		RealMin:        1,
+		IntegerMax:     1,
+		IntegerMin:     1,
+		Variance:       4,
+		LogSumExp:      2,
 	}[v]
 }

@@ -4,6 +4,7 @@
 #include "include/gather.glsl"
 
 layout(constant_id = 12) const int ACCESS_TABLE = STRIDED;
+layout(constant_id = 13) const bool NUMBERS = false; // there is no table: it writes each entry's number, or -1
 
 #define NAME table
 #define BINDING 1
@@ -18,9 +19,12 @@ void main() {
     advance(0, column, at);
     locate(1, item, at);
 
-    uint entry = entryAt(at[INDICES]);
+    int index = int(indicesOne(at[INDICES]));
+    uint entry = entryOf(index);
     uvec4 run[QUADS];
-    if (entry < p.count) tableRun(ACCESS_TABLE, at[TABLE] + int(entry) * p.stride, axisStride(0, TABLE), valid, run);
+    if (NUMBERS) UNROLLED(q, QUADS) run[q] = uvec4(entry < p.count ? entry : ~0u);
+    else if (entry < p.count) tableRun(ACCESS_TABLE, at[TABLE] + int(entry) * p.stride, axisStride(0, TABLE), valid, run);
     else UNROLLED(q, QUADS) run[q] = uvec4(0);
     if (isWritten(entry)) storeRun(ACCESS_OUT, at[OUT], axisStride(0, OUT), valid, run);
+    check(index);
 }

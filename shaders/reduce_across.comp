@@ -15,9 +15,14 @@ void takeTerms(int k, int terms) {
     uvec4 x[UNROLL][QUADS];
     int across = axisStride(0, X);
     if (!FROM_STATES) UNROLLED(u, terms) xRun(ACCESS_X, first[X] + (k + u) * p.stride, across, results, x[u]);
+    uvec4 blocks[LINES];
     UNROLLED(u, terms) UNROLLED(e, LINES) {
-        accumulate(states[e], k + u, x[u][e / 4][e % 4], first[X] + (k + u) * p.stride + min(e, results - 1) * across);
+        uvec4 term = termOf(k + u, x[u][e / 4][e % 4], first[X] + (k + u) * p.stride + min(e, results - 1) * across);
+        if (!IS_FLOAT_SUM) states[e] = combine(states[e], term);
+        else if (u == 0) blocks[e] = term;
+        else blocks[e] = combine(blocks[e], term);
     }
+    if (IS_FLOAT_SUM) UNROLLED(e, LINES) states[e] = addBlock(states[e], blocks[e]);
 }
 
 void main() {

@@ -14,9 +14,14 @@ void takeRun(int k, int valid) {
     uvec4 x[ROWS][QUADS];
     if (!FROM_STATES) UNROLLED(i, ROWS) xRun(ACCESS_X, rows[i] + k * p.stride, p.stride, valid, x[i]);
     // Terms go outermost, so that the rows share one test of each: narrow types run up to twice as fast.
+    uvec4 terms[ROWS][RUN];
     UNROLLED(e, RUN) UNROLLED(i, ROWS) {
-        if (e < valid) accumulate(states[i], k + e, x[i][e / 4][e % 4], rows[i] + (k + e) * p.stride);
+        if (e < valid) {
+            terms[i][e] = termOf(k + e, x[i][e / 4][e % 4], rows[i] + (k + e) * p.stride);
+            if (!IS_FLOAT_SUM) states[i] = combine(states[i], terms[i][e]);
+        }
     }
+    if (IS_FLOAT_SUM) UNROLLED(i, ROWS) states[i] = addBlock(states[i], stateOfRun(terms[i], valid));
 }
 
 void main() {
@@ -38,7 +43,7 @@ void main() {
     uvec4 kept[TURNS];
     UNROLLED(i, ROWS) {
         uvec4 state = states[i];
-        [[unroll]] for (int bit = 1; bit < LANES; bit *= 2) state = withPartner(state, bit);
+        [[unroll]] for (int bit = 1; bit < LANES; bit *= 2) state = combine(state, partnerOf(state, WORDS, bit));
         if (i % LANES == 0 || i % LANES == lane) kept[i / LANES] = state;
     }
     UNROLLED(turn, TURNS) {

@@ -83,40 +83,6 @@ func TestTopKLongRowsTiesAndNaN(t *testing.T) {
 	require.Equal(t, "[+Inf 7 7 -0 0 -Inf NaN NaN]", fmt.Sprint(r.read(values)))
 }
 
-func TestGatherProperty(t *testing.T) {
-	property(t, func(t *rapid.T, r *rig) {
-		x, shape := drawOperand(t, r, allTypes, drawShape(t, 1, 4, 3000)), drawShape(t, 0, 2, 12)
-		axis, count := rapid.IntRange(0, len(x.Shape())-1).Draw(t, "axis"), must(shape.Count())
-		names, size := make([]float64, count), x.Shape()[axis]
-		for i := range names {
-			names[i] = float64(rapid.OneOf(rapid.IntRange(-size-1, size), rapid.IntRange(0, size-1), rapid.SampledFrom([]int{math.MaxInt32, math.MinInt32})).Draw(t, "index"))
-		}
-		indices := r.holding(must(tensor.FromFloat64s(rapid.SampledFrom(allTypes[3:]).Draw(t, "index type"), names, shape...)), drawForm(t, len(shape)))
-		host, option := reference.Gather, ops.Option{}
-		if rapid.Bool().Draw(t, "from the end") {
-			host, option = reference.GatherFromEnd, ops.FromEnd()
-		}
-		want := must(host(x.host, indices.host, axis))
-		r.check(want, drawForm(t, len(want.Shape())), func(into ops.Option) (*engine.Tensor, error) {
-			return ops.Gather(r.s, x.Tensor, indices.Tensor, axis, option, into)
-		})
-	})
-}
-
-func TestGatherNegativeIndices(t *testing.T) {
-	r := newRig(t)
-	table, indices := r.values(tensor.F32, []float64{7, 8, 9}, 3).Tensor, r.values(tensor.I32, []float64{-1, -3, -4, 1, 3, math.MinInt32}, 6).Tensor
-	require.Equal(t, []float64{0, 0, 0, 8, 0, 0}, r.read(must(ops.Gather(r.s, table, indices, 0))))
-	require.Equal(t, []float64{9, 7, 0, 8, 0, 0}, r.read(must(ops.Gather(r.s, table, indices, 0, ops.FromEnd()))))
-	longest := must(must(table.Slice(tensor.To(1))).Broadcast(math.MaxUint32))
-	require.Equal(t, []float64{7, 7, 7, 7, 7, 7}, r.read(must(ops.Gather(r.s, longest, indices, 0, ops.FromEnd()))))
-}
-
-func TestGatherFromAnEmptyTable(t *testing.T) {
-	r := newRig(t)
-	require.Equal(t, []float64{0, 0}, r.read(must(ops.Gather(r.s, r.random(tensor.F32, dense, 0, 2).Tensor, r.values(tensor.I32, []float64{0}, 1).Tensor, 0))))
-}
-
 // drawEquation returns one of fewest to most terms, each of up to rank letters, and its operands, which share a type.
 func drawEquation(t *rapid.T, r *rig, fewest, most, rank int) (equation string, operands []twin) {
 	sizes, dtype := map[rune]int{'a': 2, 'b': 5, 'c': 3, 'd': 8, 'E': 4}, rapid.SampledFrom([]tensor.DType{tensor.F32, tensor.F16, tensor.I8}).Draw(t, "type")

@@ -308,7 +308,7 @@ func TestBadAttentionNamesItsCause(t *testing.T) {
 		{x, x, x, ops.Mask(x), tensor.ErrShape, "the mask does not fit"},
 		{x, x, x, ops.Mask(whole), tensor.ErrType, "the mask is i32"},
 		{x, x, x, ops.KeyLengths(x), tensor.ErrType, "they must be i32"},
-		{x, x, x, ops.KeyLengths(whole), tensor.ErrShape, "the key lengths do not fit"},
+		{x, x, x, ops.KeyLengths(whole), tensor.ErrShape, "the key lengths, [3 4], do not fit"},
 		{x, x, x, ops.Alpha(2), ops.ErrOption, "Alpha does not apply"},
 	} {
 		_, err := ops.Attention(r.s, c.q, c.k, c.v, c.option)
@@ -317,4 +317,18 @@ func TestBadAttentionNamesItsCause(t *testing.T) {
 	}
 	require.Equal(t, tensor.Shape{3, 0}, must(ops.Attention(r.s, x, x, f(3, 0))).Shape())
 	require.Equal(t, tensor.Shape{0, 4}, must(ops.Attention(r.s, f(0, 4), x, x)).Shape())
+}
+
+func TestKeyLengthsAlignWithTheFirstAxes(t *testing.T) {
+	r := newRig(t)
+	// With equal scores, a result is the mean of the values that its query sees: here of 0, 2, 4 and 6.
+	same, values := r.filled(tensor.F32, 1, 2, 2, 4, 1), r.values(tensor.F32, []float64{0, 2, 4, 6}, 4, 1).Tensor
+	attend := func(q *engine.Tensor, options ...ops.Option) []float64 {
+		return r.read(must(ops.Attention(r.s, q, same, values, append(options, ops.KeyLengths(r.words(2, 4)))...)))
+	}
+	last := must(same.Slice(tensor.All(), tensor.All(), tensor.From(-1)))
+	require.InDeltaSlice(t, []float64{1, 1, 3, 3}, attend(last), 1e-5)
+	require.InDeltaSlice(t, []float64{1, 1, 3, 3}, attend(last, ops.Causal()), 1e-5)
+	padded, whole := []float64{0, 1, 1, 1}, []float64{0, 1, 2, 3}
+	require.InDeltaSlice(t, slices.Concat(padded, padded, whole, whole), attend(same, ops.Causal()), 1e-5)
 }

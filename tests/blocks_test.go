@@ -116,7 +116,7 @@ func TestBlocksWithinTinyLimits(t *testing.T) {
 		r.blockProduct(r.random(tensor.F32, dense, 1024), w.turned(), tensor.F32, dense)
 		require.Greater(t, len(r.ran.Steps), 1, name)
 		indices := r.values(tensor.I32, []float64{7, 8, 0}, 3)
-		r.agrees(must(reference.Gather(w.host, indices.host, 0)), must(ops.Gather(r.s, w.Tensor, indices.Tensor, 0)))
+		r.agrees(must(reference.Gather(w.host, indices.host, 0, reference.Skip)), must(ops.Gather(r.s, w.Tensor, indices.Tensor, 0, ops.SkipOutOfRange())))
 	}
 }
 
@@ -150,13 +150,32 @@ func TestManyBlocksAcrossTheSum(t *testing.T) {
 	}
 }
 
+// Both ways to read a scale must give every finite f16, and ordinary Q6_K weights have only subnormal ones.
+func TestSubnormalScales(t *testing.T) {
+	t.Parallel()
+	var blocks []byte
+	for bits := range uint16(0x7c00) {
+		blocks = append(append(blocks, byte(bits), byte(bits>>8|bits<<7)), bytes.Repeat([]byte{1}, 32)...) // the odd ones are negative
+	}
+	want := must(tensor.ExpandBlocks(tensor.Q8_0, blocks, 0x7c00, 32)).Float64s()
+	for _, byDriver := range slices.Compact([]bool{false, target.KeepsHalfSubnormals}) {
+		r := newRig(t, retarget(func(t *launch.Target) { t.KeepsHalfSubnormals = byDriver }))
+		require.Equal(t, want, r.read(must(ops.Copy(r.s, must(engine.UploadFrom(r.s, bytes.NewReader(blocks), tensor.Q8_0, 0x7c00, 32))))))
+		for _, format := range []tensor.DType{tensor.Q4_K, tensor.Q6_K} {
+			data := must(sample.Blocks(1, 0.01, format, 5, 512))
+			w := twin{host: must(tensor.ExpandBlocks(format, data, 5, 512)), Tensor: must(engine.UploadFrom(r.s, bytes.NewReader(data), format, 5, 512))}
+			r.blockProduct(r.random(tensor.F32, dense, 512), w.turned(), tensor.F32, dense)
+		}
+	}
+}
+
 func TestBlocksExpandExactly(t *testing.T) {
 	t.Parallel()
 	for _, format := range tensor.BlockTypes() {
 		r := newRig(t)
 		w, indices := r.blocks(format, 9, 512), r.values(tensor.I32, []float64{8, -1, 9, 0, 3, 4}, 6)
-		r.check(must(reference.GatherFromEnd(w.host, indices.host, 0)), dense, func(into ops.Option) (*engine.Tensor, error) {
-			return ops.Gather(r.s, w.Tensor, indices.Tensor, 0, ops.FromEnd(), into)
+		r.check(must(reference.Gather(w.host, indices.host, 0, reference.Skip)), dense, func(into ops.Option) (*engine.Tensor, error) {
+			return ops.Gather(r.s, w.Tensor, indices.Tensor, 0, ops.SkipOutOfRange(), into)
 		})
 	}
 	r := newRig(t)
@@ -167,7 +186,7 @@ func TestBlocksExpandExactly(t *testing.T) {
 		})
 	}
 	none := must(w.Slice(tensor.To(0), tensor.To(5)))
-	require.Equal(t, make([]float64, 15), r.read(must(ops.Gather(r.s, none, must(engine.Zeros(r.s, tensor.I32)), 0))))
+	require.Equal(t, make([]float64, 15), r.read(must(ops.Gather(r.s, none, must(engine.Zeros(r.s, tensor.I32)), 0, ops.SkipOutOfRange()))))
 	require.Equal(t, make([]float64, 256), r.read(must(ops.Copy(r.s, must(engine.Zeros(r.s, tensor.Q5_K, 256))))))
 }
 

@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"math"
 	"slices"
 	"testing"
 
@@ -8,6 +9,8 @@ import (
 
 	"github.com/vktensor/vktensor/engine"
 	"github.com/vktensor/vktensor/internal/launch"
+	"github.com/vktensor/vktensor/ops"
+	"github.com/vktensor/vktensor/reference"
 	"github.com/vktensor/vktensor/tensor"
 )
 
@@ -20,6 +23,29 @@ func drawForm(t *rapid.T, rank int) form {
 		f.steps = rapid.SliceOfN(rapid.SampledFrom([]int{1, 1, -1, 2, -3}), rank, rank).Draw(t, "steps")
 	}
 	return f
+}
+
+func formDrawer(t *rapid.T) func(rank int) form {
+	return func(rank int) form { return drawForm(t, rank) }
+}
+
+// drawIndices returns some for an axis of a size, in any integer type, and what becomes of those that are out of range.
+func drawIndices(t *rapid.T, r *rig, size int, shape tensor.Shape) (twin, reference.OutOfRange, ops.Option) {
+	dtype := rapid.SampledFrom(allTypes[3:]).Draw(t, "index type")
+	index := rapid.IntRange(-size, size-1)
+	if rapid.Bool().Draw(t, "out of range") {
+		index = rapid.OneOf(index, rapid.SampledFrom([]int{size, -size - 1, math.MaxInt32, math.MinInt32}))
+	}
+	names := make([]float64, must(shape.Count()))
+	low, high := dtype.Limits()
+	for i := range names {
+		names[i] = min(max(float64(index.Draw(t, "index")), low), high)
+	}
+	indices := r.holding(must(tensor.FromFloat64s(dtype, names, shape...)), drawForm(t, len(shape)))
+	if rapid.Bool().Draw(t, "skipped") {
+		return indices, reference.Skip, ops.SkipOutOfRange()
+	}
+	return indices, reference.Refuse, ops.Option{}
 }
 
 // drawShape returns a shape of at most about most elements, with one axis near a tile's edge.
@@ -45,7 +71,7 @@ func drawBroadcast(t *rapid.T, shape tensor.Shape) tensor.Shape {
 
 // drawTarget returns the device as it is, or with the portable shaders, or with limits so low that everything splits.
 func drawTarget(t *rapid.T) engine.StreamOption {
-	limit := rapid.SampledFrom([]string{"none", "none", "portable", "range", "groups", "index", "loop", "cost"}).Draw(t, "limit")
+	limit := rapid.SampledFrom([]string{"none", "none", "portable", "no shuffles", "range", "groups", "index", "loop", "cost"}).Draw(t, "limit")
 	return lowered(limit)
 }
 
@@ -56,7 +82,9 @@ func lowered(limit string) engine.StreamOption {
 func lower(t *launch.Target, limit string) {
 	switch l := &t.Limits; limit {
 	case "portable":
-		t.Extended, t.Fragments = false, nil
+		t.Extended, t.Shuffles, t.Fragments = false, false, nil
+	case "no shuffles":
+		t.Shuffles, t.Fragments = false, nil
 	case "range":
 		l.Range, l.Alignment = 2048, 256
 	case "groups":

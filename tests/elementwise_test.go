@@ -135,7 +135,8 @@ func TestWideIntegersAtTheirExtremes(t *testing.T) {
 	t.Parallel()
 	for _, dtype := range []tensor.DType{tensor.I32, tensor.I16} {
 		r := newRig(t)
-		a, b := r.values(dtype, extremes, len(extremes), 1), r.values(dtype, extremes, len(extremes))
+		values := saturated(dtype, extremes)
+		a, b := r.values(dtype, values, len(values), 1), r.values(dtype, values, len(values))
 		r.exactModes(a, b, dtype)
 		for _, op := range binaries[1:] {
 			r.agrees(must(op.host(a.of(), b.of(), reference.Output{DType: dtype})), must(op.device(r.s, a.Tensor, b.Tensor)))

@@ -167,11 +167,8 @@ func TestEmptyGatherProperty(t *testing.T) {
 		sizes := h.shape(2, 5)
 		rank := rapid.IntRange(1, len(sizes)).Draw(h.draw, "the table's rank")
 		x, indices, axis := h.operand(tensor.F32, sizes[:rank]), h.wholes(tensor.I32, form{}, sizes[rank:]...), h.axis(sizes[:rank])
-		h.gives(must(reference.Gather(x.host, indices.host, axis)), func(into ops.Option) (*engine.Tensor, error) {
-			return ops.Gather(h.s, x.Tensor, indices.Tensor, axis, into)
-		})
-		h.gives(must(reference.GatherFromEnd(x.host, indices.host, axis)), func(into ops.Option) (*engine.Tensor, error) {
-			return ops.Gather(h.s, x.Tensor, indices.Tensor, axis, ops.FromEnd(), into)
+		h.gives(must(reference.Gather(x.host, indices.host, axis, reference.Skip)), func(into ops.Option) (*engine.Tensor, error) {
+			return ops.Gather(h.s, x.Tensor, indices.Tensor, axis, ops.SkipOutOfRange(), into)
 		})
 	})
 }

@@ -69,7 +69,7 @@ func TestQuantizingByScalesThatF32Rounds(t *testing.T) {
 		for i := -33_000.5; i < 33_000; i += 7 {
 			values = append(values, i*scale)
 		}
-		x := r.values(tensor.F32, values, len(values))
+		x := r.values(tensor.F32, saturated(tensor.F32, values), len(values))
 		r.agrees(must(reference.Cast(x.of(), reference.Output{DType: tensor.I16, Scale: scale, Zero: 1})), quantize(x, scale))
 	}
 }

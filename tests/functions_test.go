@@ -40,7 +40,7 @@ func spread(seed uint64, count int, lowest, highest float64) []float64 {
 }
 
 func (r *rig) vector(dtype tensor.DType, parts ...[]float64) lazy {
-	values := slices.Concat(parts...)
+	values := saturated(dtype, slices.Concat(parts...))
 	return r.lazy(r.values(dtype, values, len(values)))
 }
 

@@ -137,10 +137,6 @@ func TestMatMulEdges(t *testing.T) {
 	t.Log("f16 sums in f32")
 	big := r.values(tensor.F16, slices.Concat(slices.Repeat([]float64{200}, 64), slices.Repeat([]float64{-200}, 64)), 128)
 	require.Equal(t, []float64{0}, r.read(must(ops.MatMul(r.s, big.Tensor, r.values(tensor.F16, slices.Repeat([]float64{200}, 128), 128).Tensor))))
-
-	t.Log("integers sum modulo 2^32")
-	full := r.values(tensor.U8, slices.Repeat([]float64{255}, 40000), 40000)
-	require.Equal(t, []float64{255*255*40000 - 1<<32}, r.read(must(ops.MatMul(r.s, full.Tensor, full.Tensor))))
 }
 
 func TestMatMulAliasing(t *testing.T) {

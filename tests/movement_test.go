@@ -80,48 +80,6 @@ func TestBordersAreNumpys(t *testing.T) {
 	require.Equal(t, math.Inf(-1), r.read(must(ops.Pad(r.s, x, widths, ops.Constant(math.Inf(-1)))))[0])
 }
 
-func TestScatterAddProperty(t *testing.T) {
-	property(t, func(t *rapid.T, r *rig) {
-		x, shape := drawOperand(t, r, allTypes, drawShape(t, 1, 4, 300)), drawShape(t, 0, 2, 40)
-		axis := rapid.IntRange(0, len(x.Shape())-1).Draw(t, "axis")
-		size, count := x.Shape()[axis], must(shape.Count())
-		names := rapid.SliceOfN(rapid.Map(rapid.IntRange(-size-1, size), func(i int) float64 { return float64(i) }), count, count).Draw(t, "indices")
-		indices := r.holding(must(tensor.FromFloat64s(rapid.SampledFrom(allTypes[3:]).Draw(t, "index type"), names, shape...)), drawForm(t, len(shape)))
-		types := allTypes
-		if !x.DType().IsFloat() {
-			types = allTypes[3:]
-		}
-		values := drawOperand(t, r, types, drawBroadcast(t, slices.Replace(x.Shape(), axis, axis+1, shape...)))
-		fromEnd, option := rapid.Bool().Draw(t, "from the end"), ops.Option{}
-		if fromEnd {
-			option = ops.FromEnd()
-		}
-		r.check(must(reference.ScatterAdd(x.host, indices.host, values.host, axis, fromEnd)), drawForm(t, len(x.Shape())), func(into ops.Option) (*engine.Tensor, error) {
-			return ops.ScatterAdd(r.s, x.Tensor, indices.Tensor, values.Tensor, axis, option, into)
-		})
-	})
-}
-
-func TestScatterAddIsTheSameOnEveryRun(t *testing.T) {
-	t.Parallel()
-	const count = 50_003
-	r := newRig(t)
-	x, indices, values := r.random(tensor.F32, dense, 4, 3), r.wholes(tensor.I32, dense, count), r.random(tensor.F32, dense, count, 3)
-	first := must(ops.ScatterAdd(r.s, x.Tensor, indices.Tensor, values.Tensor, 0))
-	r.agrees(must(reference.ScatterAdd(x.host, indices.host, values.host, 0, false)), first)
-	for range 3 {
-		require.Equal(t, r.read(first), r.read(must(ops.ScatterAdd(r.s, x.Tensor, indices.Tensor, values.Tensor, 0))))
-	}
-}
-
-func TestScatterAddKeepsInfinityToItsOwnIndex(t *testing.T) {
-	r := newRig(t)
-	x, indices := r.values(tensor.F32, []float64{1, 1, 1, 1}, 4), r.values(tensor.I32, []float64{2, 0, 1, 2, 9}, 5)
-	values := r.values(tensor.F32, []float64{1, math.Inf(1), 1e30, 2, math.NaN()}, 5)
-	got := r.read(must(ops.ScatterAdd(r.s, x.Tensor, indices.Tensor, values.Tensor, 0)))
-	require.Equal(t, []float64{math.Inf(1), float64(float32(1e30)), 4, 1}, got)
-}
-
 func TestRangeAndFullProperty(t *testing.T) {
 	property(t, func(t *rapid.T, r *rig) {
 		count := rapid.SampledFrom([]int{0, 1, 5, 256, 3001}).Draw(t, "count")

@@ -217,7 +217,7 @@ func (d drawer) topK() error {
 func (d drawer) gather() error {
 	x := d.view(oneOf(d, allTypes...), d.shape(1+d.IntN(3), 1<<26))
 	indices := d.view(oneOf(d, tensor.I32, tensor.U8), d.shape(d.IntN(3), 64))
-	return errorOf(ops.Gather(d.s, x, indices, d.IntN(len(x.Shape())), oneOf(d, ops.Option{}, ops.FromEnd())))
+	return errorOf(ops.Gather(d.s, x, indices, d.IntN(len(x.Shape())), oneOf(d, ops.Option{}, ops.SkipOutOfRange())))
 }
 
 // formula returns a run of steps on several views.

@@ -65,7 +65,7 @@ func TestBestProperty(t *testing.T) {
 			row[i] = among[int(x*x)*len(among)>>16] // the larger are the rarer
 		}
 		dtype := rapid.SampledFrom(allTypes).Draw(t, "type")
-		r.topK(r.holding(must(tensor.FromFloat64s(dtype, row, shape...)), drawForm(t, len(shape))), 1)
+		r.topK(r.holding(must(tensor.FromFloat64s(dtype, saturated(dtype, row), shape...)), drawForm(t, len(shape))), 1)
 	})
 }
 

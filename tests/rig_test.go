@@ -3,6 +3,7 @@ package tests
 import (
 	"bytes"
 	"context"
+	"errors"
 	"math"
 	"slices"
 
@@ -143,6 +144,24 @@ func (r *rig) values(dtype tensor.DType, values []float64, shape ...int) twin {
 	return r.holding(must(tensor.FromFloat64s(dtype, values, shape...)), dense)
 }
 
+// saturated returns the values as a cast to the type leaves them.
+func saturated(dtype tensor.DType, values []float64) []float64 {
+	low, high := dtype.Limits()
+	held := slices.Clone(values)
+	for i, x := range values {
+		switch {
+		case dtype.IsFloat() && math.Abs(x) > high:
+			held[i] = x * math.Inf(1)
+		case dtype.IsFloat():
+		case math.IsNaN(x):
+			held[i] = 0
+		default:
+			held[i] = min(max(x, low), high)
+		}
+	}
+	return held
+}
+
 // poisoned returns an output that is NaN, or 0x7f bytes, throughout.
 func (r *rig) poisoned(dtype tensor.DType, f form, shape tensor.Shape) twin {
 	return r.place(f, shape, func(count int) *tensor.Array { return poison(dtype, count) })
@@ -187,6 +206,28 @@ func (r *rig) check(want *reference.Result, f form, run func(into ops.Option) (*
 	_, err := run(ops.Into(out.Tensor))
 	require.NoError(r.t, err)
 	r.expect(out, want)
+}
+
+// checkOrFault is check for an operation whose data may be bad, as the reference's error says. The stream has then failed.
+func (r *rig) checkOrFault(want *reference.Result, fault error, f func(rank int) form, run func(into ops.Option) (*engine.Tensor, error)) {
+	r.t.Helper()
+	if fault == nil {
+		r.check(want, f(len(want.Shape())), run)
+		return
+	}
+	must(run(ops.Option{}))
+	r.reports(fault)
+}
+
+// reports expects the stream to fail as the reference did.
+func (r *rig) reports(fault error) {
+	r.t.Helper()
+	want := ops.ErrIndex
+	if !errors.Is(fault, reference.ErrIndex) {
+		require.ErrorIs(r.t, fault, reference.ErrOverflow)
+		want = ops.ErrOverflow
+	}
+	require.ErrorIs(r.t, r.s.Wait(), want, "the reference says: %v; plan: %+v", fault, r.plan)
 }
 
 // agrees checks a tensor that an operation made.

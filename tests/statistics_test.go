@@ -45,7 +45,8 @@ func (r *rig) reduces(s statistic, x twin, out form, axes ...int) {
 	if len(axes) == 0 {
 		axes, options, out = nil, nil, dense
 	}
-	r.check(must(s.host(reference.TermOf(x.host), axes...).Result()), out, func(into ops.Option) (*engine.Tensor, error) {
+	want, fault := s.host(reference.TermOf(x.host), axes...).Result()
+	r.checkOrFault(want, fault, func(int) form { return out }, func(into ops.Option) (*engine.Tensor, error) {
 		return s.device(r.s, x.Tensor, axes, append(options, into)...)
 	})
 }
@@ -71,6 +72,7 @@ func TestEveryTilingOfAFormula(t *testing.T) {
 		{reduction.Tiles{Lanes: 8, Rows: 2}, 3, "logsumexp", []int{2}},
 		{reduction.Tiles{Lanes: 8, Unroll: 2}, 1, "var", []int{0}},
 		{reduction.Tiles{Lanes: 2, Rows: 2}, 2, "argmax", []int{1}},
+		{reduction.Tiles{Lanes: 8, Unroll: 2}, 2, "mean", []int{2}},
 		{reduction.Tiles{Lanes: 32}, 2, "max", []int{0, 2}},
 		{reduction.Tiles{Lanes: 64}, 3, "argmax", []int{0, 1, 2}},
 	} {
@@ -129,7 +131,7 @@ func TestIntegerStatisticsAreExact(t *testing.T) {
 	r := newRig(t)
 	x := r.values(tensor.I32, []float64{math.MaxInt32 - 1, math.MaxInt32, math.MinInt32 + 1, math.MinInt32, 5}, 5).Tensor
 	for i, want := range []float64{0, 0, math.MaxInt32, math.MinInt32, 1, 3} {
-		if s := statistics[i]; s.name != "Mean" {
+		if s := statistics[i]; s.name != "Mean" && s.name != "Prod" {
 			require.Equal(t, []float64{want}, r.read(must(s.device(r.s, x, nil))), s.name)
 		}
 	}
@@ -140,7 +142,9 @@ func TestCumSumProperty(t *testing.T) {
 	property(t, func(t *rapid.T, r *rig) {
 		x := drawOperand(t, r, allTypes, drawShape(t, 1, 6, 4000))
 		axis := rapid.IntRange(-len(x.Shape()), len(x.Shape())-1).Draw(t, "axis")
-		r.check(must(reference.CumSum(x.host, axis, reference.Output{DType: sumType(x.DType())})), drawForm(t, len(x.Shape())), func(into ops.Option) (*engine.Tensor, error) {
+		dtype := rapid.SampledFrom([]tensor.DType{sumType(x.DType()), tensor.F32}).Draw(t, "out")
+		want, fault := reference.CumSum(x.host, axis, reference.Output{DType: dtype})
+		r.checkOrFault(want, fault, formDrawer(t), func(into ops.Option) (*engine.Tensor, error) {
 			return ops.CumSum(r.s, x.Tensor, axis, into)
 		})
 	})
@@ -150,7 +154,7 @@ func TestLongCumSumsInPlace(t *testing.T) {
 	t.Parallel()
 	for _, cpu := range []bool{true, false} {
 		r := newRig(t, retarget(func(t *launch.Target) { t.CPU = cpu }))
-		for axis, x := range []twin{r.wholes(tensor.F32, dense, 70_001, 3), r.random(tensor.I32, form{guard: 1}, 2, 300_007)} {
+		for axis, x := range []twin{r.wholes(tensor.F32, dense, 70_001, 3), r.changed(tensor.I32, form{guard: 1}, times(1e6), 2, 300_007)} {
 			want := must(reference.CumSum(x.host, axis, reference.Output{DType: x.DType()}))
 			must(ops.CumSum(r.s, x.Tensor, axis, ops.Into(x.Tensor)))
 			r.expect(x, want)

@@ -25,8 +25,8 @@ func TestSumProperty(t *testing.T) {
 				axes = append(axes, axis-len(x.Shape()))
 			}
 		}
-		want := must(reference.Sum(x.host, axes, 1, reference.Output{DType: sumType(x.DType())}))
-		r.check(want, drawForm(t, len(want.Shape())), func(into ops.Option) (*engine.Tensor, error) { return ops.Sum(r.s, x.Tensor, axes, into) })
+		want, fault := reference.Sum(x.host, axes, 1, reference.Output{DType: sumType(x.DType())})
+		r.checkOrFault(want, fault, formDrawer(t), func(into ops.Option) (*engine.Tensor, error) { return ops.Sum(r.s, x.Tensor, axes, into) })
 	})
 }
 
@@ -48,7 +48,7 @@ func (r *rig) filled(dtype tensor.DType, value float64, shape ...int) *engine.Te
 	return must(ops.Copy(r.s, must(r.values(dtype, []float64{value}).Broadcast(shape...))))
 }
 
-func TestOnlyIntegerResultsWrap(t *testing.T) {
+func TestIntegerSumsAreExact(t *testing.T) {
 	t.Parallel()
 	r, f32 := newRig(t), ops.OutType(tensor.F32)
 	white, line := r.filled(tensor.U8, 255, 3000, 3000), r.filled(tensor.U8, 255, 70_000)
@@ -61,7 +61,6 @@ func TestOnlyIntegerResultsWrap(t *testing.T) {
 		"sum":              {must(ops.Sum(r.s, white, nil, f32)), 255 * 9e6},
 		"mean":             {must(ops.Sum(r.s, white, nil, ops.Alpha(1/9e6), f32)), 255},
 		"integer mean":     {must(ops.Sum(r.s, white, nil, ops.Alpha(1/9e6))), 255},
-		"integer sum":      {must(ops.Sum(r.s, white, nil)), 255*9e6 - 1<<32},
 		"i16":              {must(ops.Sum(r.s, r.filled(tensor.I16, -32768, 65_537), nil, f32)), -32768 * 65_537},
 		"i32":              {must(ops.Sum(r.s, lowest, nil, f32)), 15 * math.MinInt32},
 		"i32 that cancels": {must(ops.Sum(r.s, r.values(tensor.I32, []float64{2e9 + 1, 2e9, -2e9, -2e9}, 4).Tensor, nil, f32)), 1},

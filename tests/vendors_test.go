@@ -3,6 +3,8 @@ package tests
 import (
 	"math"
 	"slices"
+	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -46,6 +48,58 @@ func TestWithMoltenVKsQuirks(t *testing.T) {
 	r.agrees(must(reference.Softmax(a.host, -1, reference.Output{DType: tensor.F16})), must(ops.Softmax(r.s, a.Tensor, -1)))
 }
 
+// Apple's GPUs and Turnip have narrow stores, but cannot fix a subgroup's size.
+func TestWithoutFixedSubgroups(t *testing.T) {
+	t.Parallel()
+	r := rigOn(t, open(t, pretend(func(p *vk.Physical) { p.FixedSubgroups = false })), retarget(func(t *launch.Target) { t.CPU = false }))
+	check := func() {
+		for _, step := range r.ran.Steps {
+			require.Equal(t, target.Extended, strings.HasSuffix(step.Kernel.Name, ".extended"), step.Kernel)
+			require.False(t, step.Kernel.FixedSubgroups, step.Kernel)
+		}
+	}
+	x := r.random(tensor.F16, dense, 5, 512)
+	r.check(must(reference.Softmax(x.host, -1, reference.Output{DType: tensor.F16})), dense, func(into ops.Option) (*engine.Tensor, error) {
+		return ops.Softmax(r.s, x.Tensor, -1, into)
+	})
+	check()
+	r.blockProduct(r.random(tensor.F16, dense, 512), r.blocks(tensor.Q4_0, 9, 512).turned(), tensor.F16, dense)
+	check()
+	r.attend(attending{q: r.random(tensor.F16, dense, 2, 32), k: r.random(tensor.F16, dense, 70, 32), v: r.random(tensor.F16, dense, 70, 32)}, tensor.F16, dense)
+	check()
+}
+
+func TestTuringAttendsOnMatricesOnlyWithReductions(t *testing.T) {
+	for _, reduces := range []bool{true, false} {
+		turing := knownDevice("h100")
+		fragment := turing.Fragments[tensor.F16]
+		fragment.Reduces = reduces
+		turing.Fragments, turing.BrokenMatrixAttention = map[tensor.DType]launch.Fragment{tensor.F16: fragment}, true
+		var choice string
+		s := planOnly(turing, func(p *launch.Plan) { choice = p.Choice })
+		x := must(engine.Zeros(s, tensor.F16, 8, 512, 64))
+		must(ops.Attention(s, x, x, x))
+		require.Equal(t, reduces, choice != "attention-many", choice)
+	}
+}
+
+func TestTheMemoryBudgetIsRespected(t *testing.T) {
+	const mebibyte = 1 << 20
+	var room atomic.Int64
+	room.Store(math.MaxInt32)
+	r := rigOn(t, open(t, pretend(func(p *vk.Physical) {
+		require.Positive(t, p.Budget(0), "the driver's own")
+		p.Budget = func(uint32) int { return int(room.Load()) }
+	})))
+	room.Store(3 * mebibyte)
+	fits := r.filled(tensor.U8, 7, 2*mebibyte) // in a block smaller than usual
+	_, err := engine.Zeros(r.s, tensor.U8, 4*mebibyte)
+	require.ErrorIs(t, err, engine.ErrOutOfMemory)
+	require.ErrorContains(t, err, "budget")
+	room.Store(0)
+	require.Equal(t, []float64{7}, r.read(must(fits.Slice(tensor.To(1)))), "results can still be read")
+}
+
 // A CPU driver's planner would choose none of these kernels, so it is told that it is a GPU.
 func TestProductsOnScarceRegisters(t *testing.T) {
 	t.Parallel()
@@ -64,7 +118,9 @@ func TestProductsOnScarceRegisters(t *testing.T) {
 
 func TestWideAttentionOnScarceRegisters(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, retarget(func(t *launch.Target) { t.Registers, t.Subgroup, t.Extended = launch.ScarceRegisters, 4, false }))
+	r := newRig(t, retarget(func(t *launch.Target) {
+		t.Registers, t.Subgroup, t.Extended, t.Shuffles = launch.ScarceRegisters, 4, false, false
+	}))
 	r.attend(attending{q: r.random(tensor.F32, dense, 3, 8), k: r.random(tensor.F32, dense, 700, 8), v: r.random(tensor.F32, dense, 700, 70)}, tensor.F32, dense)
 	require.Regexp(t, "COLUMNS=(16|64) ", r.ran.Steps[0].Kernel.String())
 }

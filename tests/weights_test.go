@@ -3,6 +3,8 @@ package tests
 import (
 	"os"
 	"path/filepath"
+	"runtime"
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -67,4 +69,25 @@ func TestNarrowFloatsReadAsFloat32(t *testing.T) {
 		require.NoError(t, engine.ReadInto(r.s, x, into))
 		require.Equal(t, want, into)
 	}
+}
+
+// Memory stands for time here: a search that copies or sorts the names allocates for each of them.
+func TestLoadingGrowsWithTheNumberOfTensors(t *testing.T) {
+	e := open(t)
+	allocated := func(count int) float64 {
+		arrays, path := map[string]*tensor.Array{}, filepath.Join(t.TempDir(), "many.safetensors")
+		for i := range count {
+			arrays[strconv.Itoa(i)] = must(tensor.FromSlice([]int32{int32(i)}, 1))
+		}
+		require.NoError(t, tensorfile.SaveAll(path, arrays))
+		s := e.NewStream(background)
+		defer s.Close()
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		w := must(weights.Load(s, path))
+		runtime.ReadMemStats(&after)
+		require.Equal(t, []int32{77}, must(engine.Read[int32](s, must(w.Get("77")))))
+		return float64(after.TotalAlloc - before.TotalAlloc)
+	}
+	require.Less(t, allocated(2000)/allocated(200), 20.0)
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // Batch owns what one submission needs: a command buffer, descriptors, uniforms,
-// timestamps and a fence. It can be submitted again once Wait has reported it done.
+// reports, timestamps and a fence. It can be submitted again once Wait has reported it done.
 type Batch struct {
 	device         *Device
 	commandPool    api.CommandPool
@@ -17,6 +17,7 @@ type Batch struct {
 	commands       []api.CommandBuffer
 	fence          []api.Fence
 	uniforms       *Buffer
+	reports        *Buffer // nil until it is needed
 	timestamps     int
 	arguments      *arguments
 	pins           runtime.Pinner
@@ -131,6 +132,9 @@ func (b *Batch) Destroy() {
 	d.calls.DestroyFence(d.handle, b.fence[0])
 	if b.uniforms != nil {
 		b.uniforms.Destroy()
+	}
+	if b.reports != nil {
+		b.reports.Destroy()
 	}
 	d.objects.Add(-1)
 }

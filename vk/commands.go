@@ -6,8 +6,8 @@ const (
 	MaxUniformBytes = 1024 // of one dispatch
 )
 
-// uniformAlignment is the largest that Vulkan lets a driver demand.
-const uniformAlignment = 256
+// descriptorAlignment is the largest that Vulkan lets a driver demand.
+const descriptorAlignment = 256
 
 // Commands is a list of commands in Go memory. Adding one makes no call to the
 // driver and cannot fail; Batch.Record records them all at once.
@@ -18,6 +18,7 @@ type Commands struct {
 	uniforms   []uint32
 	count      int
 	timestamps int
+	reports    []uint32 // the places in ranges that Batch.Record fills with a Report
 	hostReads  bool
 	shared     bool
 }
@@ -30,6 +31,7 @@ const (
 	copyCommand
 	fillCommand
 	timestampCommand
+	droppedCommand
 )
 
 type command struct {
@@ -55,7 +57,7 @@ func (c *Commands) Len() int { return c.count }
 
 // Reset empties the list and keeps its memory.
 func (c *Commands) Reset() {
-	*c = Commands{list: c.list[:0], ranges: c.ranges[:0], push: c.push[:0], uniforms: c.uniforms[:0]}
+	*c = Commands{list: c.list[:0], ranges: c.ranges[:0], push: c.push[:0], uniforms: c.uniforms[:0], reports: c.reports[:0]}
 }
 
 func (c *Commands) add(kind commandKind, ranges ...Range) *command {
@@ -70,9 +72,21 @@ func (c *Commands) Dispatch(p *Pipeline, groups [3]uint32, buffers []Range, push
 	cmd.pipeline, cmd.groups, cmd.push = p, groups, extend(&c.push, push)
 	if len(uniform) > 0 {
 		cmd.uniformOffset = wordBytes * extend(&c.uniforms, uniform).from
-		c.uniforms = append(c.uniforms, make([]uint32, -len(uniform)&(uniformAlignment/wordBytes-1))...)
+		c.uniforms = append(c.uniforms, make([]uint32, -len(uniform)&(descriptorAlignment/wordBytes-1))...)
 	}
 }
+
+// Report makes a binding of the latest dispatch a new [Report], which Batch.Report returns once the batch is done. They count from 0.
+func (c *Commands) Report(binding int) {
+	c.reports = append(c.reports, c.list[c.Latest()].ranges.from+uint32(binding))
+	c.hostReads = true
+}
+
+// Latest returns the position of the command that was added last.
+func (c *Commands) Latest() int { return len(c.list) - 1 }
+
+// Drop makes the dispatch, copy or fill at a position do nothing.
+func (c *Commands) Drop(position int) { c.list[position].kind = droppedCommand }
 
 // Copy copies from's bytes to the start of to. toHost says that the host will read them.
 func (c *Commands) Copy(from, to Range, toHost bool) {

@@ -87,7 +87,7 @@ func (p *Physical) createDevice(r Request) (handle api.Device, err error) {
 
 // extensionsFor lists those that the features need, those without features that we use, and the further ones, each once.
 func (p *Physical) extensionsFor(structs []featureStruct, further []api.Extension) []api.Extension {
-	wanted := []api.Extension{api.KHRPushDescriptor, api.KHRPortabilitySubset}
+	wanted := []api.Extension{api.KHRPushDescriptor, api.KHRPortabilitySubset, api.EXTMemoryBudget}
 	if p.version < api.Version12 {
 		wanted = append(wanted, api.KHRShaderFloatControls)
 	}

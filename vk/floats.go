@@ -9,6 +9,8 @@ type FloatControls struct {
 	// HalfRoundsToEven lets it demand that of conversions to f16. It must then demand the same of RoundedWithHalf.
 	HalfRoundsToEven bool
 	RoundedWithHalf  []uint32
+	// KeepsHalfSubnormals lets it demand that of f16, and of no other width with it.
+	KeepsHalfSubnormals bool
 }
 
 func (p *Physical) readFloatControls(enabled enabling) {
@@ -26,6 +28,7 @@ func floatControlsOf(c *api.PhysicalDeviceFloatControlsProperties) (f FloatContr
 	if c.ShaderSignedZeroInfNanPreserveFloat32.IsTrue() {
 		f.KeepsSpecials = append(f.KeepsSpecials, 32)
 	}
+	f.KeepsHalfSubnormals = c.ShaderDenormPreserveFloat16.IsTrue() && c.DenormBehaviorIndependence == api.ShaderFloatControlsIndependenceAll
 	tiedTo32 := c.RoundingModeIndependence == api.ShaderFloatControlsIndependenceNone
 	tiedTo64 := c.RoundingModeIndependence != api.ShaderFloatControlsIndependenceAll
 	f.HalfRoundsToEven = c.ShaderRoundingModeRTEFloat16.IsTrue() && (!tiedTo32 || c.ShaderRoundingModeRTEFloat32.IsTrue())

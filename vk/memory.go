@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 
 	"github.com/vktensor/vktensor/vk/api"
@@ -39,6 +40,7 @@ func (p *Physical) readMemory() {
 	for i, t := range memory.MemoryTypes[:memory.MemoryTypeCount] {
 		p.memoryTypes = append(p.memoryTypes, memoryType{uint32(i), t.HeapIndex, t.PropertyFlags, byteCount(memory.MemoryHeaps[t.HeapIndex].Size)})
 	}
+	p.Budget = p.queryBudget
 	largestHeap := 0
 	for _, t := range p.memoryChoices(DeviceLocal, math.MaxUint32) {
 		p.Memory += t.heapBytes
@@ -57,6 +59,18 @@ func (p *Physical) readMemory() {
 		p.largestSparse = min(largestBuffer, byteCount(p.limits.SparseAddressSpaceSize), p.Memory)
 	}
 	p.SetMaxAllocation(min(largestAllocation, largestBuffer))
+}
+
+// queryBudget asks VK_EXT_memory_budget how much more of a heap this process may take.
+func (p *Physical) queryBudget(heap uint32) int {
+	if !p.available[api.EXTMemoryBudget] {
+		return math.MaxInt
+	}
+	var pins runtime.Pinner
+	defer pins.Unpin()
+	var heaps api.PhysicalDeviceMemoryBudgetPropertiesEXT
+	p.instance.GetPhysicalDeviceMemoryProperties2(p.handle, &api.PhysicalDeviceMemoryProperties2{PNext: api.Chain(&pins, &heaps, api.EndOfChain)})
+	return max(byteCount(heaps.HeapBudget[heap])-byteCount(heaps.HeapUsage[heap]), 0)
 }
 
 // SetMaxAllocation sets that limit, and what follows from it. Tests lower it.
@@ -110,6 +124,13 @@ func (d *Device) allocate(size int, place Placement, allowed uint32) (api.Device
 	for _, t := range d.memoryChoices(place, allowed) {
 		if size > t.heapBytes {
 			continue
+		}
+		// Past its budget a driver may page, or lose the device. Staging goes on regardless, so that results can still be read.
+		if place == DeviceLocal {
+			if room := d.Budget(t.heap); size > room {
+				err = fmt.Errorf("%w: %d bytes are more than the %d that the driver's budget leaves", ErrOutOfMemory, size, room)
+				continue
+			}
 		}
 		var memory api.DeviceMemory
 		info := api.MemoryAllocateInfo{AllocationSize: api.DeviceSize(size), MemoryTypeIndex: t.index}

@@ -36,7 +36,8 @@ type Physical struct {
 	Quirks                    Quirks
 	Floats                    FloatControls
 	PushDescriptors           bool
-	Memory                    int // for shaders
+	Memory                    int                   // for shaders
+	Budget                    func(heap uint32) int // the bytes that may still be taken from it, now
 	MaxAllocation             int
 	MaxBufferBytes            int // more than MaxAllocation where a buffer can span several
 	MaxRange, Alignment       int // of a storage descriptor
@@ -63,6 +64,7 @@ type Physical struct {
 	subgroupSizes       api.PhysicalDeviceSubgroupSizeControlProperties
 	requireSubgroupSize bool
 	mixesSignsQuickly   bool // in dot products of packed bytes
+	warpsPerCore        int  // on NVIDIA
 	largestSparse       int  // buffer; 0 without sparse binding
 	memoryTypes         []memoryType
 }

@@ -31,6 +31,44 @@ func TestWhoseMatricesAreEmulated(t *testing.T) {
 	require.Equal(t, Quirks{LateConstants, SlowPrecise}, quirksOf(&Physical{driverID: api.DriverIdMoltenvk}))
 }
 
+func TestWhoHasTheQuirksOfSubgroupsAndTimeouts(t *testing.T) {
+	amd := func(cores int, smallestSubgroup uint32) Physical {
+		return Physical{Vendor: vendorAMD, Cores: cores, subgroupSizes: api.PhysicalDeviceSubgroupSizeControlProperties{MinSubgroupSize: smallestSubgroup}}
+	}
+	all := Quirks{MisreportedSubgroups, NoFullSubgroups, BrokenMatrixAttention, ShortSubmissions, VeryShortSubmissions}
+	for name, c := range map[string]struct {
+		device Physical
+		want   Quirk
+	}{
+		"AMD on MoltenVK":   {Physical{Vendor: vendorAMD, driverID: api.DriverIdMoltenvk}, MisreportedSubgroups},
+		"Apple on MoltenVK": {Physical{Vendor: 0x106b, driverID: api.DriverIdMoltenvk}, ""},
+		"Turnip":            {Physical{driverID: api.DriverIdMESATurnip}, NoFullSubgroups},
+		"Turing":            {Physical{Vendor: vendorNVIDIA, warpsPerCore: 32}, BrokenMatrixAttention},
+		"Ampere":            {Physical{Vendor: vendorNVIDIA, warpsPerCore: 48}, ""},
+		"Vega 8":            {amd(8, 64), VeryShortSubmissions},
+		"RX 580":            {amd(36, 64), VeryShortSubmissions},
+		"Radeon 780M":       {amd(12, 32), ShortSubmissions},
+		"RX 6600":           {amd(28, 32), ""},
+	} {
+		p := &c.device
+		p.Features.FullSubgroups, p.subgroupSizes.MaxSubgroupSize, p.Quirks = true, p.subgroupSizes.MinSubgroupSize, quirksOf(p)
+		for _, quirk := range all {
+			require.Equal(t, quirk == c.want, p.Quirks.Has(quirk), "%s of %s", quirk, name)
+		}
+		p.fixSubgroups()
+		require.Equal(t, c.want != MisreportedSubgroups && c.want != NoFullSubgroups, p.FixedSubgroups, name)
+	}
+}
+
+func TestSubnormalsAreDemandedOnlyOfF16Alone(t *testing.T) {
+	for independence, want := range map[api.ShaderFloatControlsIndependence]bool{
+		api.ShaderFloatControlsIndependenceAll: true, api.ShaderFloatControlsIndependence32BitOnly: false, api.ShaderFloatControlsIndependenceNone: false,
+	} {
+		controls := api.PhysicalDeviceFloatControlsProperties{DenormBehaviorIndependence: independence, ShaderDenormPreserveFloat16: api.True}
+		require.Equal(t, want, floatControlsOf(&controls).KeepsHalfSubnormals)
+	}
+}
+
 func TestMatricesNeedNoResultOfF16(t *testing.T) {
 	offer := func(factor, sum api.ComponentTypeKHR) api.CooperativeMatrixPropertiesKHR {
 		return api.CooperativeMatrixPropertiesKHR{MSize: 8, NSize: 8, KSize: 16, AType: factor, BType: factor, CType: sum, ResultType: sum, Scope: api.ScopeSubgroupKHR}

@@ -36,7 +36,7 @@ func (p *Physical) readCores() {
 	case p.available[api.NVShaderSmBuiltins]:
 		var nvidia api.PhysicalDeviceShaderSMBuiltinsPropertiesNV
 		p.query(&nvidia)
-		p.Cores = int(nvidia.ShaderSMCount)
+		p.Cores, p.warpsPerCore = int(nvidia.ShaderSMCount), int(nvidia.ShaderWarpsPerSM)
 	case p.available[api.AMDShaderCoreProperties]:
 		var amd api.PhysicalDeviceShaderCorePropertiesAMD
 		p.query(&amd)
@@ -61,9 +61,10 @@ func (p *Physical) fixSubgroups() {
 	sizes := &p.subgroupSizes
 	varies := sizes.MinSubgroupSize != sizes.MaxSubgroupSize
 	p.requireSubgroupSize = varies && p.Features.SubgroupSizeControl && sizes.RequiredSubgroupSizeStages&api.ShaderStageComputeBit != 0
-	p.FixedSubgroups = p.Features.FullSubgroups && (!varies || p.requireSubgroupSize)
+	isTrusted := !p.Quirks.Has(MisreportedSubgroups) && !p.Quirks.Has(NoFullSubgroups)
+	p.FixedSubgroups = isTrusted && p.Features.FullSubgroups && (!varies || p.requireSubgroupSize)
 	p.MaxFixedThreads = p.MaxThreads
-	if !p.requireSubgroupSize {
+	if !p.FixedSubgroups || !p.requireSubgroupSize {
 		return
 	}
 	if p.Quirks.Has(SharedRegisters) {

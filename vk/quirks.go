@@ -30,10 +30,19 @@ const (
 	CappedLoops Quirk = "capped-loops"
 	// SlowLoads take one lane at a time, even where all lanes want the same.
 	SlowLoads Quirk = "slow-loads"
+	// MisreportedSubgroups may have another size than the driver says, so only the portable builds run.
+	MisreportedSubgroups Quirk = "misreported-subgroups"
+	// NoFullSubgroups means that a pipeline must not demand them, so no kernel shuffles.
+	NoFullSubgroups Quirk = "no-full-subgroups"
+	// BrokenMatrixAttention is miscompiled on KHR cooperative matrices alone. With NVIDIA's reductions it is used.
+	BrokenMatrixAttention Quirk = "broken-matrix-attention"
+	// ShortSubmissions and VeryShortSubmissions keep a slow GPU within its driver's timeout.
+	ShortSubmissions     Quirk = "short-submissions"
+	VeryShortSubmissions Quirk = "very-short-submissions"
 )
 
 // PCI vendors.
-const vendorAMD, vendorIntel = 0x1002, 0x8086
+const vendorAMD, vendorIntel, vendorNVIDIA = 0x1002, 0x8086, 0x10de
 
 // quirkTable is the only place that tells vendors and drivers apart.
 var quirkTable = []struct {
@@ -67,7 +76,22 @@ var quirkTable = []struct {
 	{CappedLoops, (*Physical).IsLavapipe},
 	// Seen on Mesa 22.3, and not on 26.2. Those between were not measured.
 	{SlowLoads, func(p *Physical) bool { return p.IsLavapipe() && api.Version(p.DriverVersion).Major() < 26 }},
+	// Read, in MoltenVK's issues 2750 and 2756: it reports one size for AMD's cards, which have 32 lanes or 64, and shuffles then go wrong.
+	{MisreportedSubgroups, func(p *Physical) bool { return p.isFrom(api.DriverIdMoltenvk) && p.Vendor == vendorAMD }},
+	// Reported, and not confirmed: its compiler crashes on such a pipeline. Going without costs only speed.
+	{NoFullSubgroups, func(p *Physical) bool { return p.isFrom(api.DriverIdMESATurnip) }},
+	// Read, in ggml's Vulkan back end, which avoids a compiler bug there (llama.cpp's pull request 19075), and knows Turing by its warps.
+	{BrokenMatrixAttention, func(p *Physical) bool { return p.Vendor == vendorNVIDIA && p.warpsPerCore == turingWarps }},
+	// Read there too (pull request 25240), for GCN below 32 compute units and later chips below 24.
+	// Pull request 26813 shows a timeout on GCN with 36, so here it holds for all of those.
+	{VeryShortSubmissions, func(p *Physical) bool { return p.Vendor == vendorAMD && p.Cores > 0 && !p.hasWave32() }},
+	{ShortSubmissions, func(p *Physical) bool { return p.Vendor == vendorAMD && p.Cores > 0 && p.Cores < 24 && p.hasWave32() }},
 }
+
+const turingWarps = 32 // later chips hold 48 or 64
+
+// hasWave32 tells AMD's RDNA from GCN. Before Vulkan 1.3 it cannot, and says no.
+func (p *Physical) hasWave32() bool { return p.subgroupSizes.MinSubgroupSize == 32 }
 
 func (p *Physical) isFrom(drivers ...api.DriverId) bool { return slices.Contains(drivers, p.driverID) }
 

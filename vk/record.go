@@ -7,6 +7,9 @@ func (b *Batch) Record(c *Commands) error {
 	if err := b.device.ask("record"); err != nil {
 		return err
 	}
+	if err := b.placeReports(c); err != nil {
+		return err
+	}
 	if err := b.begin(c.timestamps); err != nil {
 		return err
 	}

@@ -12,9 +12,11 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"math"
 	"math/rand/v2"
 	"os"
 	"os/signal"
+	"syscall"
 	"time"
 
 	"github.com/vktensor/vktensor/engine"
@@ -40,7 +42,7 @@ func main() {
 	}
 	c.input = flag.Arg(0)
 
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx, os.Stderr, c)
 	stop()
 	if err != nil {
@@ -53,8 +55,13 @@ func run(ctx context.Context, progress io.Writer, c settings) error {
 	if c.k < 1 || c.steps < 1 {
 		return fmt.Errorf("-k is %d and -steps is %d, but both must be at least 1", c.k, c.steps)
 	}
-	if tensorfile.FormatOf(c.output) == tensorfile.NPY {
+	if format := tensorfile.FormatOf(c.output); format != tensorfile.NPZ && format != tensorfile.Safetensors {
 		return fmt.Errorf("%s cannot hold both centres and labels; name an .npz or .safetensors file", c.output)
+	}
+	input, _ := os.Stat(c.input) // a file that is missing is the same as no other
+	output, _ := os.Stat(c.output)
+	if os.SameFile(input, output) {
+		return fmt.Errorf("-o %s would overwrite the input", c.output)
 	}
 	random := rand.New(rand.NewPCG(c.seed, 0))
 	points, err := load(c.input, random)
@@ -82,7 +89,7 @@ func run(ctx context.Context, progress io.Writer, c settings) error {
 	if err := errors.Join(centresErr, labelsErr); err != nil {
 		return err
 	}
-	return tensorfile.SaveAll(c.output, map[string]*tensor.Array{"centres": centres, "labels": labels})
+	return tensorfile.SaveContext(ctx, c.output, map[string]*tensor.Array{"centres": centres, "labels": labels})
 }
 
 // iterate records one step, and replays it until no label changes. Only two numbers come back from each.
@@ -99,6 +106,9 @@ func iterate(ctx context.Context, s *engine.Stream, m *model, steps int, progres
 		}
 		if err := engine.ReadInto(s, m.report, report); err != nil {
 			return err
+		}
+		if !(report[0] <= math.MaxFloat32) {
+			return errors.New("the squared distances between the points pass f32's range; scale the points down")
 		}
 		fmt.Fprintf(progress, "step %3d  mean squared distance %-12.6g labels changed %-9.0f %v\n",
 			step, report[0], report[1], time.Since(start).Round(time.Millisecond))

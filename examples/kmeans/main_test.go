@@ -4,6 +4,7 @@ import (
 	"io"
 	"math"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -72,7 +73,11 @@ func TestMoreClustersThanPlaces(t *testing.T) {
 func TestBadInputNamesItsCause(t *testing.T) {
 	oneTensor := settingsFor(t, 1, []float64{1}, 1, 1)
 	oneTensor.output = "out.npy"
+	inPlace := settingsFor(t, 1, []float64{1}, 1, 1)
+	require.NoError(t, os.Link(inPlace.input, inPlace.output))
 	for says, c := range map[string]settings{
+		"overwrite the input":   inPlace,
+		"pass f32's range":      settingsFor(t, 1, []float64{-1e30, 1e30}, 2, 1),
 		"NaN":                   settingsFor(t, 1, []float64{1, math.NaN()}, 2, 1),
 		"at least as many rows": settingsFor(t, 3, []float64{1, 2}, 2, 1),
 		"the points are [2],":   settingsFor(t, 1, []float64{1, 2}, 2),

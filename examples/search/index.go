@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/vktensor/vktensor/engine"
+	"github.com/vktensor/vktensor/expr"
 	"github.com/vktensor/vktensor/ops"
 	"github.com/vktensor/vktensor/tensor"
 )
@@ -41,8 +42,22 @@ func newIndex(ctx context.Context, e *engine.Engine, rows *tensor.Array, spare i
 	if x.table, err = engine.Zeros(e, tensor.F16, x.capacity, x.width); err != nil {
 		return nil, err
 	}
-	_, err = x.append(ctx, rows)
-	return x, err
+	if _, err := x.append(ctx, rows); err != nil || shape[0] == 0 {
+		return x, err
+	}
+	return x, x.checkFinite(ctx)
+}
+
+// checkFinite refuses a table with a value that f16 cannot hold, which would spoil every search.
+func (x *index) checkFinite(ctx context.Context) error {
+	s := x.engine.NewStream(ctx)
+	defer s.Close()
+	g := expr.On(s)
+	largest, err := expr.Read[float32](g, g.Of(x.table).Abs().Max())
+	if err == nil && !(largest[0] <= largestF16) {
+		return fmt.Errorf("the embeddings hold NaN, or a value beyond ±%d", largestF16)
+	}
+	return err
 }
 
 // append adds rows of any type, and returns the number of the first.

@@ -1,28 +1,20 @@
 package launch
 
-import (
-	"slices"
-
-	"github.com/vktensor/vktensor/shaders"
-)
+import "github.com/vktensor/vktensor/shaders"
 
 // Candidate is a kernel that the planner can choose: a shader, and values for its tunable constants.
 type Candidate interface{ Info() Info }
 
 // Info is what a kernel says of itself to tests, benchmarks and the tuner.
 type Info struct {
-	Name     string            // as profiles and scripts hold it
-	Replaces []string          // the names of kernels that are gone, which now stand for this one
-	Shader   shaders.Constants // the zero value of its shader's struct
-	Needs    Feature
-	Suits    DeviceKind
-	Tile     Sides // of the output, at whose multiples it has edges; 0 where that follows the problem
+	Name   string            // as profiles and scripts hold it
+	Shader shaders.Constants // the zero value of its shader's struct
+	Needs  Feature
+	Suits  DeviceKind
+	Tile   Sides // of the output, at whose multiples it has edges; 0 where that follows the problem
 
 	OnlyTiny bool // a product's kernel takes only dense batches of small matrices
 }
-
-// IsCalled reports whether a name, of this release or an earlier one, stands for the kernel.
-func (i Info) IsCalled(name string) bool { return i.Name == name || slices.Contains(i.Replaces, name) }
 
 // Sides are those of a tile.
 type Sides struct{ M, N int }
@@ -32,9 +24,9 @@ type Feature uint8
 
 // The features.
 const (
-	Nothing  Feature = iota
-	Shuffles         // and the rest of what Target.Extended promises
-	Matrices         // cooperative ones
+	Nothing Feature = iota
+	Shuffles
+	Matrices // cooperative ones
 )
 
 // String names the feature.
@@ -46,7 +38,7 @@ func (f Feature) String() string {
 func (t *Target) Has(f Feature) bool {
 	switch f {
 	case Shuffles:
-		return t.Extended
+		return t.Shuffles
 	case Matrices:
 		return len(t.Fragments) > 0
 	}

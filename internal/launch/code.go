@@ -3,6 +3,7 @@ package launch
 import (
 	"fmt"
 
+	"github.com/vktensor/vktensor/internal/formula"
 	"github.com/vktensor/vktensor/internal/spirv"
 )
 
@@ -22,7 +23,7 @@ func (k *Kernel) WithFormula(bodies []spirv.Body) *Kernel {
 func (k *Kernel) Buffers() (storage, uniformBytes int) {
 	storage, uniformBytes = k.Shader.Buffers()
 	if k.inputs > 0 && k.isBuiltIn {
-		storage = 1 + k.inputs
+		storage -= formula.MaxInputs - k.inputs
 	}
 	return storage, uniformBytes
 }

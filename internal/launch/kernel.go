@@ -26,15 +26,16 @@ type Shader struct {
 // Kernel is a shader with values for its constants. Equal kernels of one Shader are one pointer.
 type Kernel struct {
 	*Shader
-	Constants      [][2]uint32 // id and value
-	Size           [3]int      // of a workgroup
-	SharedBytes    int
-	FixedSubgroups bool // counts on full subgroups of Target.Subgroup threads
-	IsUsers        bool // it came from Engine.NewKernel
-	description    string
-	inputs         int // of a shader of inputs.glsl
-	formula        []spirv.Body
-	formulas       *sync.Map // the kernels made from it by WithFormula, by the text of their calls
+	Constants       [][2]uint32 // id and value
+	Size            [3]int      // of a workgroup
+	SharedBytes     int
+	FixedSubgroups  bool // counts on full subgroups of Target.Subgroup threads
+	KeepsSubnormals bool // counts on the driver to keep those of f16
+	IsUsers         bool // it came from Engine.NewKernel
+	description     string
+	inputs          int // of a shader of inputs.glsl
+	formula         []spirv.Body
+	formulas        *sync.Map // the kernels made from it by WithFormula, by the text of their calls
 }
 
 // NewShader parses SPIR-V.
@@ -122,7 +123,7 @@ func (s *Shader) Specialize(c shaders.Constants, further ...shaders.Value) (*Ker
 		pairs[i] = [2]uint32{id, uint32(v.Number)}
 	}
 	return s.kernel(pairs, func(k *Kernel) {
-		k.FixedSubgroups, k.inputs = shaders.FixesSubgroups(c), shaders.InputsOf(c)
+		k.FixedSubgroups, k.KeepsSubnormals, k.inputs = shaders.FixesSubgroups(c), shaders.KeepsSubnormals(c), shaders.InputsOf(c)
 		for _, v := range values {
 			k.description += " " + v.String()
 		}

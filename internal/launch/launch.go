@@ -27,6 +27,7 @@ type Slot int
 
 // The slots that are not tensors.
 const (
+	Report  Slot = -2         // where the kernel says that its data was bad; see Step.Failure
 	None    Slot = -1         // nothing: the kernel does not touch the binding
 	Scratch Slot = MaxTensors // and upward: the plan's temporary buffers
 )
@@ -47,6 +48,7 @@ type Step struct {
 	Patches       []Patch
 	Cost          int          // in multiply-adds, or their equivalent in time
 	Note          fmt.Stringer // the axes, for people; may be nil
+	Failure       Failure      // what a report means, if a binding is one
 }
 
 // Plan is the dispatches of one operation, in order.

@@ -16,13 +16,18 @@ type Target struct {
 	SlowLoads bool // a CPU driver that loads one lane at a time, even where all lanes want the same
 	// SlowPrecise means that what GLSL marks as precise is slow, and loses the sign of zero.
 	SlowPrecise bool
-	Extended    bool // runs the EXTENDED builds of the shaders
-	Registers   Registers
-	Cores       int // workgroups that run side by side, at one to a multiprocessor
-	Subgroup    int
-	Threads     int // in a workgroup
-	Shared      int // bytes
-	Buffers     int // that one dispatch may bind
+	// BrokenMatrixAttention rules out attention on cooperative matrices that cannot reduce.
+	BrokenMatrixAttention bool
+	Extended              bool // runs the EXTENDED builds of the shaders, which store narrow types directly
+	Shuffles              bool // those can also count on full subgroups of Subgroup threads
+	// KeepsHalfSubnormals means that a pipeline may demand that of the driver.
+	KeepsHalfSubnormals bool
+	Registers           Registers
+	Cores               int // workgroups that run side by side, at one to a multiprocessor
+	Subgroup            int
+	Threads             int // in a workgroup
+	Shared              int // bytes
+	Buffers             int // that one dispatch may bind
 	// Fragments has an entry for each type that runs on cooperative matrices.
 	Fragments map[tensor.DType]Fragment
 	Limits    Limits

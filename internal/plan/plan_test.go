@@ -19,7 +19,7 @@ var limits = launch.Limits{Range: 1 << 30, Alignment: 256, Groups: [3]int{65535,
 func largeGPU() *launch.Target {
 	half := launch.Fragment{M: 16, N: 16, K: 16}
 	fragments := map[tensor.DType]launch.Fragment{tensor.F16: half, tensor.BF16: half}
-	return &launch.Target{Extended: true, Cores: 132, Subgroup: 32, Threads: 1024, Shared: 48 << 10, Fragments: fragments, Limits: limits}
+	return &launch.Target{Extended: true, Shuffles: true, Cores: 132, Subgroup: 32, Threads: 1024, Shared: 48 << 10, Fragments: fragments, Limits: limits}
 }
 
 // matrices returns dense A [batchA, m, k] by dense B [batchB, k, n].

@@ -2,6 +2,7 @@
 package profile
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -18,6 +19,9 @@ const (
 	version  = 1
 	maxBytes = 1 << 20
 )
+
+// successors are the kernels that took over from those that a stored profile may name.
+var successors = map[string]string{"sweep": "matrix-strip", "matrix-128x256": "matrix-160x192", "tile-128x64": "tile-64x128"}
 
 type file struct {
 	Format   string            `json:"format"`
@@ -47,7 +51,7 @@ func Save(path, device, driver string, kernels map[string]string) error {
 	return atomicfile.WriteBytes(path, append(data, '\n'))
 }
 
-// Load returns what Save wrote, if it is whole and was measured on this device and driver.
+// Load returns what Save wrote, if it is whole and was measured on this device and driver. The kernels have today's names.
 func Load(path, device, driver string) (map[string]string, error) {
 	in, err := os.Open(path)
 	if err != nil {
@@ -66,6 +70,9 @@ func Load(path, device, driver string) (map[string]string, error) {
 		return nil, fmt.Errorf("%s is damaged: its checksum does not match", path)
 	case f.Device != device || f.Driver != driver:
 		return nil, fmt.Errorf("%s was measured on %q with %q, not on %q with %q; run vkt tune again", path, f.Device, f.Driver, device, driver)
+	}
+	for class, name := range f.Kernels {
+		f.Kernels[class] = cmp.Or(successors[name], name)
 	}
 	return f.Kernels, nil
 }

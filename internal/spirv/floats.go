@@ -7,15 +7,17 @@ import (
 
 // FloatModes are demands on a shader's arithmetic. The lists are of widths, in bits.
 type FloatModes struct {
-	KeepSpecials  []uint32 // NaN, infinities and the sign of zero
-	RoundWithHalf []uint32 // to nearest even, if the shader demands that of 16 bits
+	KeepSpecials       []uint32 // NaN, infinities and the sign of zero
+	RoundWithHalf      []uint32 // to nearest even, if the shader demands that of 16 bits
+	KeepHalfSubnormals bool
 }
 
 // Of SPV_KHR_float_controls.
 const (
-	keepSpecialsMode, keepSpecialsCapability = 4461, 4466
-	roundToEvenMode                          = 4462
-	floatControlsInCore                      = 0x10400 // SPIR-V 1.4
+	keepSubnormalsMode, keepSubnormalsCapability = 4459, 4464
+	keepSpecialsMode, keepSpecialsCapability     = 4461, 4466
+	roundToEvenMode                              = 4462
+	floatControlsInCore                          = 0x10400 // SPIR-V 1.4
 )
 
 // WithFloatModes returns the code of a parsed module, with those of the modes added that it lacks.
@@ -43,11 +45,19 @@ func WithFloatModes(code []uint32, modes FloatModes) []uint32 {
 			}
 		}
 	}
-	if add(keepSpecialsMode, modes.KeepSpecials); added != nil {
-		head = appendInstruction(head, opCapability, keepSpecialsCapability)
-		if code[1] < floatControlsInCore {
-			head = appendInstruction(head, opExtension, wordsOf("SPV_KHR_float_controls")...)
+	demand := func(mode, capability uint32, widths ...uint32) {
+		before := len(added)
+		add(mode, widths)
+		if len(added) > before {
+			head = appendInstruction(head, opCapability, capability)
 		}
+	}
+	demand(keepSpecialsMode, keepSpecialsCapability, modes.KeepSpecials...)
+	if modes.KeepHalfSubnormals {
+		demand(keepSubnormalsMode, keepSubnormalsCapability, halfBits)
+	}
+	if head != nil && code[1] < floatControlsInCore {
+		head = appendInstruction(head, opExtension, wordsOf("SPV_KHR_float_controls")...)
 	}
 	if slices.Contains(declared, [2]uint32{roundToEvenMode, halfBits}) {
 		add(roundToEvenMode, modes.RoundWithHalf)

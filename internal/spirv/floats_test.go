@@ -9,8 +9,8 @@ import (
 )
 
 func TestFloatModes(t *testing.T) {
-	modes := FloatModes{KeepSpecials: []uint32{16, 32}, RoundWithHalf: []uint32{32, 64}}
-	kept := [][2]uint32{{keepSpecialsMode, 16}, {keepSpecialsMode, 32}}
+	modes := FloatModes{KeepSpecials: []uint32{16, 32}, RoundWithHalf: []uint32{32, 64}, KeepHalfSubnormals: true}
+	kept := [][2]uint32{{keepSpecialsMode, 16}, {keepSpecialsMode, 32}, {keepSubnormalsMode, 16}}
 	for build, want := range map[string]struct {
 		modes      [][2]uint32
 		extensions int
@@ -29,7 +29,7 @@ func TestFloatModes(t *testing.T) {
 		var got [][2]uint32
 		extensions := 0
 		for _, in := range instructions(code) {
-			if in.op == opExecutionMode && in.arg(1) >= keepSpecialsMode {
+			if in.op == opExecutionMode && in.arg(1) >= keepSubnormalsMode {
 				got = append(got, [2]uint32{in.arg(1), in.arg(2)})
 			}
 			if in.text(0) == "SPV_KHR_float_controls" {

@@ -32,6 +32,11 @@ var Enums = []Enum{
 		Others: []Value{{"by-power-of-two", "a shift"}, {"by-255", "1/255"}},
 	},
 	{
+		Name: "Accumulator", Doc: "what a running sum is held in",
+		Zero:   Value{"in-float", "f32, with compensation"},
+		Others: []Value{{"in-word", "i32, where it is sure to fit"}, {"in-long", "64 bits"}},
+	},
+	{
 		Name: "RowOperation", Doc: "what is done to each row",
 		Zero: Value{"softmax", "exp(x - max) / Σ exp(x - max)"},
 		Others: []Value{

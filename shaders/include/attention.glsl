@@ -17,6 +17,7 @@ layout(push_constant) uniform AttentionPush {
     int outColumn, qColumn, kColumn, vColumn, kKey, vKey, maskKey;
     int allKeys, firstKey, keys; // the bound ones are keys firstKey to firstKey + keys - 1
     uint hasLengths;
+    int leastDiagonal; // the causal diagonal ends at the length, but never before this key
     int partPitch; // if not 0, the output is that of attention_parts.glsl
     float scale;
 } p;
@@ -64,7 +65,8 @@ float rate() { return SCALED ? 1.44269504 : 1.44269504 * p.scale; }
 
 int at[MAX_OPERANDS];          // the batch's position in each operand
 int firstRow, firstColumn;     // of the workgroup
-int keyStart, keyEnd, visible; // its keys, and the number that the last query of all sees; they count from p.firstKey
+int keyStart, keyEnd;          // its keys, which count from p.firstKey, as do the next two
+int visible, diagonal;         // the sequence's length, and where the last query's causal limit lies
 uint part;
 
 struct Row {
@@ -78,7 +80,7 @@ Row findRow(int row) {
     int place[MAX_OPERANDS] = at;
     place[POSITION] = p.positionAt;
     [[dont_unroll]] for (int axis = 0; axis < p.rowsEnd; axis++) advance(axis, peelBefore(p.rowsEnd, axis, index), place);
-    return Row(place[OUT], place[Q], place[MASK], visible + place[POSITION]);
+    return Row(place[OUT], place[Q], place[MASK], min(visible, diagonal + place[POSITION]));
 }
 
 // start finds the workgroup's share, for tiles of so many rows and steps of so many keys.
@@ -94,6 +96,7 @@ void start(int tileRows, int stepKeys) {
     locate(p.rowsEnd, item / p.parts, at);
 
     visible = (p.hasLengths != 0 ? clamp(lengths[at[LENGTHS]], 0, p.allKeys) : p.allKeys) - p.firstKey;
+    diagonal = max(visible, p.leastDiagonal - p.firstKey);
     // The parts share out the keys that are seen, however few of a cache's those are.
     uint seen = clamp(findRow(tileRows - 1).end, 0, p.keys);
     uint share = CEIL_DIV(CEIL_DIV(seen, stepKeys), p.parts) * stepKeys;

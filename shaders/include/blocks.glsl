@@ -5,6 +5,7 @@
 // A weight is scale * (quant - QUANT_BIAS) - minimum.
 layout(constant_id = 53) const int BLOCKS = Q4_0;
 layout(constant_id = 54) const bool ON_GPU = false;
+layout(constant_id = 56) const bool KEEPS_SUBNORMALS = false; // the pipeline demands that of f16, with DenormPreserve
 layout(constant_id = 55) const bool IN_CHUNKS = false; // blocks of 32 are cut out of aligned chunks, which takes fewer loads
 
 const int UNIT = 32, OCTET = 8, BLOCK_UNITS = BLOCK_LENGTH(BLOCKS) / UNIT;
@@ -61,7 +62,18 @@ uint wordFrom(Packed raw, int word, bool isHalfway, int otherwise) {
     return isHalfway ? raw.words[word] >> 16 | raw.words[word + 1] << 16 : raw.words[otherwise];
 }
 
-float halfIn(uint word, bool isHigh) { return unpackHalf2x16(isHigh ? word >> 16 : word).x; }
+// halfIn returns one of a word's f16 values. Ordinary weights have subnormal scales, which unpackHalf2x16 may flush
+// unless the pipeline forbids that. Where it cannot, this moves the bits into an f32 that is 2^112 times as large.
+float halfIn(uint word, bool isHigh) {
+    if (KEEPS_SUBNORMALS) return unpackHalf2x16(isHigh ? word >> 16 : word).x;
+    const float down = 1.0 / 5192296858534827628530496329220096.0;
+    const uint exponentBias = 0x70000000u, leastNormalHalf = 0x38800000u;
+    uint bits = uint(int(isHigh ? word : word << 16) >> 3) & 0x8fffe000u | exponentBias;
+    float x = asFloat(bits);
+    // A subnormal has no leading 1, and the exponent of the least normal value.
+    bool isSubnormal = abs(x) < asFloat(exponentBias + LEAST_NORMAL);
+    return isSubnormal ? fma(x, 2 * down, -asFloat(bits & SIGN | leastNormalHalf)) : x * down;
+}
 
 // bytesOf returns those of a word, less a bias. GPUs are slow to convert integers, so there the bytes are set in the digits of f16 values from 1,024.
 vec4 bytesOf(uint word, int bias) {
@@ -107,7 +119,7 @@ Unit unpackWithMinimums(Packed raw, uint u) {
     uvec3 bytes = uvec3(raw.words[1], raw.words[2], raw.words[3]) >> 16 * (pair % 2);
     uint early = bytes.x & 0xffffu | bytes.y << 16, nibbles = bytes.z & 0xffffu | bytes.z << 12 & 0xffff0000u;
     vec4 sixes = bytesOf(pair < 2 ? early & 0x3f3f3f3fu : nibbles & LOW_NIBBLES | early >> 2 & 0x30303030u, 0);
-    vec2 factors = unpackHalf2x16(raw.words[0]);
+    vec2 factors = vec2(halfIn(raw.words[0], false), halfIn(raw.words[0], true));
     unit.scales = (factors.x * vec2(sixes.x, inPlace ? sixes.y / 16 : sixes.y)).xxyy;
     unit.minimums = (factors.y * sixes.zw).xxyy;
     return unit;

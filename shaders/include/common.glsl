@@ -4,7 +4,7 @@
 // and of an i32 for the integer types. Types are specialization constants, so
 // one module serves them all and the driver removes the branches.
 //
-// EXTENDED builds may use 8- and 16-bit stores, native f16 and subgroup shuffles.
+// EXTENDED builds may use 8- and 16-bit stores, native f16 and, if SUBGROUP is above 1, subgroup shuffles.
 // The others need only Vulkan 1.1.
 #extension GL_EXT_control_flow_attributes : require
 #ifdef EXTENDED

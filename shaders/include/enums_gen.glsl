@@ -61,20 +61,21 @@ const int FUNCTION_GELU = 38; // max(a, -16.0) * normalBelow(a)
 
 // Operator is a way to reduce elements.
 const int REAL_SUM = 0; // in f32
-const int WRAPPING_SUM = 1; // in i32, where it fits or is meant to wrap
-const int WIDE_SUM = 2; // of integers in 128 bits, which becomes a real value
-const int LONG_SUM = 3; // a wide sum that is sure to fit in 64 bits; its states are valid as wide ones
-const int BEST = 4; // the largest element and its position, in TopK's order
-const int FIRST_LARGEST = 5; // the position of the first NaN, or else of the first largest element
-const int FIRST_SMALLEST = 6; // likewise, of the smallest
-const int REAL_PRODUCT = 7; // in f32
-const int WRAPPING_PRODUCT = 8; // modulo 2³²
-const int REAL_MAX = 9; // which keeps NaN
-const int REAL_MIN = 10; // which keeps NaN
-const int INTEGER_MAX = 11; // in i32
-const int INTEGER_MIN = 12; // in i32
-const int VARIANCE = 13; // the mean square distance from the mean
-const int LOG_SUM_EXP = 14; // log Σ exp(x), from the largest x and the sum relative to that
+const int REAL_MEAN = 1; // a sum in f32 times alpha, which cannot overflow on the way
+const int INTEGER_SUM = 2; // a wide sum that is sure to fit in i32
+const int WIDE_SUM = 3; // of integers in 128 bits
+const int LONG_SUM = 4; // a wide sum that is sure to fit in 64 bits; its states are valid as wide ones
+const int BEST = 5; // the largest element and its position, in TopK's order
+const int FIRST_LARGEST = 6; // the position of the first NaN, or else of the first largest element
+const int FIRST_SMALLEST = 7; // likewise, of the smallest
+const int REAL_PRODUCT = 8; // in f32
+const int INTEGER_PRODUCT = 9; // exact where it fits in i32, and otherwise in f32
+const int REAL_MAX = 10; // which keeps NaN
+const int REAL_MIN = 11; // which keeps NaN
+const int INTEGER_MAX = 12; // in i32
+const int INTEGER_MIN = 13; // in i32
+const int VARIANCE = 14; // the mean square distance from the mean
+const int LOG_SUM_EXP = 15; // log Σ exp(x), from the largest x and the sum relative to that
 
 // Access is how a run of consecutive coordinates lies in memory.
 const int STRIDED = 0; // any stride
@@ -91,6 +92,11 @@ const int TOWARD_ZERO = 2; // truncate
 const int UNSCALED = 0; // 1
 const int BY_POWER_OF_TWO = 1; // a shift
 const int BY_255 = 2; // 1/255
+
+// Accumulator is what a running sum is held in.
+const int IN_FLOAT = 0; // f32, with compensation
+const int IN_WORD = 1; // i32, where it is sure to fit
+const int IN_LONG = 2; // 64 bits
 
 // RowOperation is what is done to each row.
 const int SOFTMAX = 0; // exp(x - max) / Σ exp(x - max)

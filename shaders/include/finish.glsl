@@ -84,12 +84,15 @@ bool isLess(ivec2 a, ivec2 b) { return a.y < b.y || a.y == b.y && uint(a.x) < ui
 ivec2 extend(int x) { return ivec2(x, x >> 31); }
 
 // Rounding keeps order, so clamping a rounded value to rounded bounds is exact.
-uint finishInteger(ivec2 x) {
+ivec2 activateAndClamp(ivec2 x) {
     x = activateInteger(x);
-    if (CLAMP) {
-        ivec2 low = ivec2(spill.lowWord, spill.lowTop), high = ivec2(spill.highWord, spill.highTop);
-        x = isLess(x, low) ? low : isLess(high, x) ? high : x;
-    }
+    if (!CLAMP) return x;
+    ivec2 low = ivec2(spill.lowWord, spill.lowTop), high = ivec2(spill.highWord, spill.highTop);
+    return isLess(x, low) ? low : isLess(high, x) ? high : x;
+}
+
+uint finishInteger(ivec2 x) {
+    x = activateAndClamp(x);
     if (!SATURATE) return uint(x.x);
     return uint(x.y == x.x >> 31 ? clamp(x.x, LOWEST, HIGHEST) : x.y < 0 ? LOWEST : HIGHEST);
 }

@@ -1,9 +1,12 @@
 // Lets the threads of a workgroup exchange values.
-layout(constant_id = 9) const int SUBGROUP = 1;
+layout(constant_id = 9) const int SUBGROUP = 1; // 1 where the pipeline cannot fix its size
 
 #ifdef EXTENDED
 // The pipeline demands full subgroups of size SUBGROUP, so this numbers every thread once.
-int threadIndex() { return int(gl_SubgroupID * SUBGROUP + gl_SubgroupInvocationID); }
+int threadIndex() {
+    if (SUBGROUP == 1) return int(gl_LocalInvocationIndex);
+    return int(gl_SubgroupID * SUBGROUP + gl_SubgroupInvocationID);
+}
 #else
 int threadIndex() { return int(gl_LocalInvocationIndex); }
 #endif
@@ -23,9 +26,10 @@ uint exchange(uint value, int bit) {
 }
 
 // exchangeNearby is exchange for a bit below the device's subgroup size, with no barrier where there are shuffles.
+float exchangeNearby(float value, int bit) {
 #ifdef EXTENDED
-#define exchangeNearby subgroupShuffleXor
-#else
-float exchangeNearby(float value, int bit) { return asFloat(exchange(asBits(value), bit)); }
+    if (SUBGROUP > 1) return subgroupShuffleXor(value, bit);
 #endif
+    return asFloat(exchange(asBits(value), bit));
+}
 #endif

@@ -24,6 +24,7 @@ layout(constant_id = 19) const int ACCESS_X = STRIDED;
 #define TYPE TYPE_X
 #include "input.glsl"
 layout(binding = 2) writeonly buffer Second { uint seconds[]; };
+#define REPORT_BINDING 2 // no operator has both
 #include "axes.glsl"
 #include "affine.glsl"
 
@@ -33,6 +34,16 @@ int first[MAX_OPERANDS], at[MAX_OPERANDS];
 uint epilogue(uint sum) { return affine(sum, at[C], at[ROW_SCALE], at[COLUMN_SCALE]); }
 
 #include "states.glsl"
+
+uint checkedEpilogue(uvec4 sum) {
+    uint c = TYPE_C == ABSENT ? 0 : cOne(at[C]);
+    uint bias = BIASED ? columnScaleOne(at[COLUMN_SCALE]) : 0;
+    if (!EXACT) return finishCheckedReal(affineReal(wideToReal(sum), c, bias, at[ROW_SCALE], at[COLUMN_SCALE]));
+    sum = scaleWide(sum, int(p.alpha));
+    if (TYPE_C != ABSENT) sum = addWide(sum, scaleWide(toWide(int(c)), int(p.beta)));
+    if (BIASED) sum = addWide(sum, toWide(int(bias)));
+    return finishCheckedInteger(sum);
+}
 
 // locateResults finds an item's group of so many results, and returns how many of them exist.
 int locateResults(uint item, int results) {
@@ -45,11 +56,11 @@ int locateResults(uint item, int results) {
     return min(results, p.width - start);
 }
 
-// accumulate adds term k to a state. The caller has loaded it, unless it is a state itself.
-void accumulate(inout uvec4 state, int k, uint loaded, int xAt) {
+// termOf returns the state of term k. The caller has loaded it, unless it is a state itself.
+uvec4 termOf(int k, uint loaded, int xAt) {
     uvec4 term = lift(loaded);
     if (FROM_STATES) term = xChunks[xAt];
-    state = combine(state, place(term, k * p.span));
+    return place(term, k * p.span);
 }
 
 void turnTo(int result) {

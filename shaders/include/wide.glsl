@@ -26,3 +26,18 @@ float wideToReal(uvec4 x) {
     UNROLLED(i, 4) size = size * wordRange + float(x[3 - i]);
     return negative ? -size : size;
 }
+
+// scaleWide returns x * factor.
+uvec4 scaleWide(uvec4 x, int factor) {
+    uvec4 high, low;
+    umulExtended(x, uvec4(factor < 0 ? -factor : factor), high, low);
+    uvec4 product = addWide(low, uvec4(0, high.xyz));
+    return factor < 0 ? addWide(~product, toWide(1)) : product;
+}
+
+// saturateLong returns the nearest value of 64 bits, as (low word, high word).
+ivec2 saturateLong(uvec4 x) {
+    int signs = int(x.w) >> 31;
+    bool fits = int(x.y) >> 31 == signs && int(x.z) == signs && int(x.w) == signs;
+    return fits ? ivec2(x.xy) : ivec2(~signs, signs ^ 0x7fffffff);
+}

@@ -151,7 +151,7 @@ func (k Kernels) named(op string) (all []variant, err error) {
 	for _, pattern := range k.Names {
 		matches := func(info launch.Info) bool {
 			matched, _ := path.Match(pattern, info.Name) // a bad pattern matches nothing
-			return matched || info.IsCalled(pattern) || pattern == allKernels
+			return matched || pattern == allKernels
 		}
 		if pattern == defaultKernel || pattern == allKernels && own == nil {
 			all = append(all, variant{})

@@ -35,9 +35,9 @@ func TestReleasedNamesCanBeSwept(t *testing.T) {
 		{"matmul", "direct-cpu direct-cpu-dealt", direct + " DEAL_ROWS"},
 		{"matmul", "dot", "THREADS ROWS LANES resident split"},
 		{"matmul", "small", "THREADS TM TN words"},
-		{"matmul", "tile-128x128 tile-128x64 tile-64x64 tile-32x32 tile-16x128 tile-128x16", tiled + "TM TN LANES_N"},
-		{"matmul", "matrix-128x256 matrix-128x128 matrix-64x64 matrix-32x32 matrix-16x64 matrix-64x16", tiled + "WM WN"},
-		{"matmul", "sweep", "BM BN WM tiles pack"},
+		{"matmul", "tile-128x128 tile-64x128 tile-64x64 tile-32x32 tile-16x128 tile-128x16", tiled + "TM TN LANES_N"},
+		{"matmul", "matrix-160x192 matrix-128x128 matrix-64x64 matrix-32x32 matrix-16x64 matrix-64x16", tiled + "WM WN"},
+		{"matmul", "matrix-strip", "BM BN WM tiles pack"},
 		{"sum", "dot", "THREADS ROWS LANES resident split"},
 		{"sum", "direct direct-wide direct-cpu", "THREADS QUADS UNROLL resident split"},
 	} {
@@ -45,7 +45,7 @@ func TestReleasedNamesCanBeSwept(t *testing.T) {
 			for constant := range strings.FieldsSeq(c.constants) {
 				all := variantsOf(t, c.op, Kernels{Names: []string{name}, Sweeps: []string{constant + "=1,2"}})
 				require.Len(t, all, 2, "%s of %s", constant, name)
-				require.True(t, all[1].Kernel.Info().IsCalled(name), name)
+				require.Equal(t, name, all[1].Kernel.Info().Name)
 				if constant != "DEAL_ROWS" { // both values are true
 					require.NotEqual(t, all[0].Force, all[1].Force, "%s of %s", constant, name)
 				}

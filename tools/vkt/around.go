@@ -114,22 +114,30 @@ func (a *app) topKCommand() *cobra.Command {
 
 func (a *app) gatherCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "gather A INDICES -o OUT", Short: "Take slices along an axis; an index out of range gives zeros", Args: operands(2, 2),
+		Use: "gather A INDICES -o OUT", Short: "Take slices along an axis, as numpy.take does", Args: operands(2, 2),
 		Example: "  vkt gather model.safetensors:embedding tokens.npy -o x.npy",
 	}
 	j := &job{app: a, required: 2, takesBlocks: 1}
 	axis := cmd.Flags().Int("axis", 0, "the axis")
-	fromEnd := cmd.Flags().Bool("from-end", false, "count negative indices from the end, as NumPy does; otherwise they give zeros")
+	outOfRange := outOfRangeFlag(cmd, "gives zeros")
 	return j.command(cmd, nil, func(s *engine.Stream, in []input) ([]outcome, error) {
-		option, host := ops.Option{}, reference.Gather
-		if *fromEnd {
-			option, host = ops.FromEnd(), reference.GatherFromEnd
-		}
+		option, policy := outOfRange()
 		out, err := ops.Gather(s, in[0].device, in[1].device, *axis, option)
 		return []outcome{{out, func(reference.Output) (*reference.Result, error) {
-			return host(in[0].host, in[1].host, *axis)
+			return reference.Gather(in[0].host, in[1].host, *axis, policy)
 		}}}, err
 	})
+}
+
+// outOfRangeFlag declares --skip-out-of-range, and returns what it means to the device and to the reference.
+func outOfRangeFlag(cmd *cobra.Command, effect string) func() (ops.Option, reference.OutOfRange) {
+	skip := cmd.Flags().Bool("skip-out-of-range", false, "an index out of range "+effect+", and is no error")
+	return func() (ops.Option, reference.OutOfRange) {
+		if *skip {
+			return ops.SkipOutOfRange(), reference.Skip
+		}
+		return ops.Option{}, reference.Refuse
+	}
 }
 
 func (a *app) convertCommand() *cobra.Command {

@@ -18,7 +18,7 @@ func (a *app) attentionCommand() *cobra.Command {
 	j, scale, flags := &job{app: a, required: 3}, new(fractionFlag), cmd.Flags()
 	j.addOutType(cmd)
 	mask := flags.String("mask", "", "an `operand` to add to the scores; -Inf hides a key")
-	lengths := flags.String("key-lengths", "", "an `operand` that says how many keys each sequence has")
+	lengths := flags.String("key-lengths", "", "an `operand` that says how many keys each sequence has; it aligns with the first axes")
 	causal := flags.Bool("causal", false, "the last query sees every key, and each earlier one a key less")
 	flags.Var(scale, "scale", "the factor of the scores (default 1/√width)")
 	return j.command(cmd, func(args []string) []string { return append(args, *mask, *lengths) }, func(s *engine.Stream, in []input) ([]outcome, error) {

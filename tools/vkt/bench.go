@@ -157,6 +157,8 @@ func (f *benchFlags) report(cmd *cobra.Command, results []bench.Result, peers ma
 	if err != nil {
 		return err
 	}
+	_, stop := catchSignals(cmd.Context())
+	defer stop()
 	return atomicfile.WriteBytes(f.chart, svg)
 }
 
@@ -195,6 +197,8 @@ func (a *app) tuneCommand() *cobra.Command {
 			kernels[c.Class] = c.Kernel
 			fmt.Fprintf(table, "%s\t%s\t%.2f×\n", c.Class, c.Kernel, c.Gain)
 		}
+		_, stop := catchSignals(cmd.Context())
+		defer stop()
 		return errors.Join(table.Flush(), profile.Save(*output, e.Device().Name, e.Device().Driver, kernels))
 	}
 	return cmd

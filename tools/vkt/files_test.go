@@ -2,12 +2,19 @@ package main
 
 import (
 	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strconv"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"codeberg.org/sbinet/npyio"
 	"github.com/stretchr/testify/require"
 
+	"github.com/vktensor/vktensor/internal/sample"
 	"github.com/vktensor/vktensor/tensor"
 	"github.com/vktensor/vktensor/tensor/tensorfile"
 )
@@ -55,7 +62,7 @@ func TestOtherOutputNamesAreFiles(t *testing.T) {
 	inScratchFolder(t)
 	require.NoError(t, os.WriteFile("old.npz:w", nil, 0o600))
 	require.NoError(t, os.Mkdir("folder.npz:1", 0o700))
-	for output, notice := range map[string]bool{"y.csv": true, "old.npz:w": true, "12:30.npy": false, "folder.npz:1/y.npy": false} {
+	for output, notice := range map[string]bool{"y.out": true, "old.npz:w": true, "12:30.npy": false, "folder.npz:1/y.npy": false} {
 		_, said := vkt(t, 0, "convert x.npy -o "+output)
 		require.Equal(t, notice, strings.Contains(said, "writing NPY format"), output)
 		require.Equal(t, must(os.ReadFile("x.npy")), must(os.ReadFile(output)))
@@ -97,4 +104,61 @@ func TestCompareDoesNotNarrow(t *testing.T) {
 	vkt(t, 0, "compare p.npy q.npy --mask second.npy")
 	_, said := vkt(t, 2, `compare p.npy ""`)
 	require.Contains(t, said, "operand is empty")
+}
+
+func TestAFormatThatCannotBeWrittenIsRefused(t *testing.T) {
+	inScratchFolder(t)
+	model := must(os.ReadFile("w.gguf"))
+	for _, output := range []string{"w.gguf", "w.gguf:x", "W.GGUF", "model.onnx", "model.pt", "y.csv", "y.png", "y.npy.gz"} {
+		_, said := vkt(t, 1, "convert x.npy -o "+output)
+		require.Contains(t, said, "cannot write", output)
+	}
+	require.ErrorIs(t, tensorfile.Save("w.gguf", must(tensorfile.Load("x.npy", ""))), tensorfile.ErrFormat)
+	require.Equal(t, model, must(os.ReadFile("w.gguf")))
+}
+
+func process(args ...string) *exec.Cmd {
+	command := exec.Command(must(os.Executable()), args...)
+	command.Env = append(os.Environ(), "VKT_TEST_MAIN=1")
+	return command
+}
+
+func hiddenFiles() []string { return must(filepath.Glob(".*")) }
+
+func TestProcessesThatAddMembersLoseNone(t *testing.T) {
+	inScratchFolder(t)
+	// Copying a large member keeps each run between its read and its write for long enough to meet another.
+	require.NoError(t, tensorfile.Save("all.safetensors", must(tensor.NewArray(tensor.U8, 16<<20))))
+	require.NoError(t, os.Symlink("all.safetensors", "link.safetensors"))
+	want := []string{"arr_0"}
+	var running []*exec.Cmd
+	for i := range 6 {
+		want = append(want, strconv.Itoa(i))
+		running = append(running, process("convert", "u.npy", "-o", []string{"all", "link"}[i%2]+".safetensors:"+strconv.Itoa(i)))
+		require.NoError(t, running[i].Start())
+	}
+	for _, command := range running {
+		require.NoError(t, command.Wait())
+	}
+	require.ElementsMatch(t, want, members(t, "all.safetensors"))
+	require.Empty(t, hiddenFiles())
+}
+
+func TestASignalDuringAWriteLeavesEverythingAsItWas(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows cannot send these signals")
+	}
+	inScratchFolder(t)
+	require.NoError(t, tensorfile.Save("large.npy", must(sample.Uniform(1, tensor.F32, 16<<20))))
+	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM} {
+		require.NoError(t, os.WriteFile("out.npz", []byte("earlier"), 0o600))
+		command := process("convert", "large.npy", "--compress", "-o", "out.npz") // deflating takes a second or so
+		require.NoError(t, command.Start())
+		isWriting := func() bool { return len(must(filepath.Glob(".vktensor-*"))) > 0 }
+		require.Eventually(t, isWriting, time.Minute, time.Millisecond)
+		require.NoError(t, command.Process.Signal(signal))
+		require.EqualError(t, command.Wait(), "exit status 1")
+		require.Equal(t, "earlier", string(must(os.ReadFile("out.npz"))))
+		require.Empty(t, hiddenFiles())
+	}
 }

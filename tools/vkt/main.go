@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -44,9 +45,23 @@ func (a *app) open(cmd *cobra.Command, more ...engine.Option) (*engine.Engine, e
 
 // closeEngine reports a cache that could not be saved, which does not fail the run.
 func closeEngine(cmd *cobra.Command, e *engine.Engine) {
+	_, stop := catchSignals(cmd.Context())
+	defer stop()
 	if err := e.Close(); err != nil {
 		cmd.PrintErrln("vkt:", err)
 	}
+}
+
+// catchSignals is for the time in which a file is written. A signal that would end the program, and
+// leave the temporary behind, then only ends the context.
+func catchSignals(ctx context.Context) (context.Context, context.CancelFunc) {
+	signals := []os.Signal{syscall.SIGTERM}
+	for _, s := range []os.Signal{os.Interrupt, syscall.SIGHUP} {
+		if !signal.Ignored(s) { // as nohup has it
+			signals = append(signals, s)
+		}
+	}
+	return signal.NotifyContext(ctx, signals...)
 }
 
 func newRoot() *cobra.Command {
@@ -82,6 +97,9 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return 0
+	}
+	if errors.Is(err, context.Canceled) {
+		err = errors.New("interrupted; no output was replaced")
 	}
 	fmt.Fprintln(stderr, "vkt:", err)
 	if exit := (exitError{}); errors.As(err, &exit) {

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"encoding/xml"
 	"os"
-	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -72,14 +72,14 @@ func TestEveryOperationVerifies(t *testing.T) {
 		"mul u.npy u.npy --scale 1/255 --round half-up --overflow saturate", "add x.npy u.npy", "sub u.npy u.npy --b-perm 1,0",
 		"div x.npy x.npy", "min x.npy u.npy --b-quant 0.01,128", "max x.npy x.npy --out-dtype i8", "einsum bij,jk x.npy u.npy",
 		"sum x.npy --axis 0,2", "softmax x.npy --axis 1", "layernorm x.npy --bias x.npy", "rmsnorm x.npy --gain x.npy",
-		"topk x.npy --k 2 --indices i.npy", "gather x.npy i:j.npy --axis 1", "gather x.npy negative.npy --from-end",
+		"topk x.npy --k 2 --indices i.npy", "gather x.npy i:j.npy --axis 1 --skip-out-of-range", "gather x.npy negative.npy --axis 1",
 		"eval 'where(x > 0, silu(x)*u, -inf)' x=x.npy u=m.safetensors:u:8", "eval u+1 u=u.npy --out-dtype f16", "reduce var x.npy --axis 0,2 --keep",
 		"reduce argmin u.npy", "cumsum u.npy --axis 0", "concat x.npy x.npy x.npy --axis -1", "pad u.npy --widths 0:1,5:2 --mode reflect",
-		"pad negative.npy --widths 1:1 --value 7", "scatter-add x.npy negative.npy u.npy --axis 0 --from-end", "windows x.npy --axis 1,2 --size 2 --step 2",
+		"pad negative.npy --widths 1:1 --value 7", "scatter-add x.npy negative.npy u.npy --axis 0 --skip-out-of-range", "windows x.npy --axis 1,2 --size 2 --step 2",
 		"range --count 5 --start 2 --step 0.5", "full --shape 2,3 --value 1.5 --out-dtype f16", "topk x.npy --k 3 --axis 1 --smallest",
 		"matmul x.npy x.npy --bias u.npy --c x.npy", "einsum bij,bjk,kl x.npy x.npy u.npy",
 		"attention x.npy x.npy x.npy --causal --mask x.npy --scale 1/3 --key-lengths i:j.npy", "matmul w.gguf:x w.gguf:w --transpose-b",
-		"gather w.gguf:w i:j.npy", "convert w.gguf:w --out-dtype f16",
+		"gather w.gguf:w i:j.npy --skip-out-of-range", "reduce prod u.npy --out-dtype f32 --axis 0", "cumsum u.npy --axis 0 --out-dtype f32", "convert w.gguf:w --out-dtype f16",
 		"mul x.npy x.npy --act gelu --clamp -inf,0.25", "convert x.npy --from nchw --to nhwc --out-dtype f16 --compress",
 	} {
 		_, said := vkt(t, 0, line+" --verify -o out.npz")
@@ -97,6 +97,7 @@ func TestFailuresKeepTheOutput(t *testing.T) {
 	inScratchFolder(t)
 	require.NoError(t, os.WriteFile("out.npy", []byte("earlier"), 0o600))
 	for line, says := range map[string]string{
+		"gather x.npy i:j.npy --axis 1": "index 9 is out of range for an axis of size 4", "reduce prod u.npy": "overflow",
 		"mul x.npy gone.npy": "gone.npy", "mul x.npy m.safetensors": `"x", "u:8"`, "mul x.npy i:j.npy": "(4 != 2)", "mul x.npy": "usage",
 		"mul x.npy x.npy --a-perm 0,0,1": "--a-perm", "mul x.npy x.npy --b-slice ::0": "step is 0", "mul x.npy x.npy --scale 1/0": "fraction",
 		"convert x.npy --out-dtype bf16": ".safetensors", "topk x.npy --k 1 --indices no/such/i.npy": "no/such/i.npy",
@@ -125,19 +126,24 @@ func TestCacheTroubleIsReported(t *testing.T) {
 	}
 }
 
-func TestReleasedFlagsRemain(t *testing.T) {
-	for line := range strings.Lines(string(must(os.ReadFile("../../tests/testdata/releases/cf41c6c/flags.txt")))) {
+func TestReleasedFlagsRemainUnlessTheChangelogNamesThem(t *testing.T) {
+	changelog := string(must(os.ReadFile("../../CHANGELOG.md")))
+	lists := must(filepath.Glob("../../tests/testdata/releases/*/flags.txt"))
+	require.Len(t, lists, 1, "only the latest release has one")
+	for line := range strings.Lines(string(must(os.ReadFile(lists[0])))) {
 		words := strings.Fields(line)
 		help, _ := vkt(t, 0, words[0]+" --help")
 		for _, flag := range words[1:] {
-			require.Regexp(t, `(?m)^ +(-\w, )?`+flag+`[ ,]`, help, words[0])
+			if !strings.Contains(changelog, "`vkt "+words[0]+" "+flag+"`") {
+				require.Regexp(t, `(?m)^ +(-\w, )?`+flag+`[ ,]`, help, words[0])
+			}
 		}
 	}
 }
 
 func TestNoDriverGivesTheRemedy(t *testing.T) {
-	command := exec.Command(must(os.Executable()), "devices")
-	command.Env = append(os.Environ(), "VKT_TEST_MAIN=1", "VK_DRIVER_FILES=/none.json", "VK_ICD_FILENAMES=/none.json")
+	command := process("devices")
+	command.Env = append(command.Env, "VK_DRIVER_FILES=/none.json", "VK_ICD_FILENAMES=/none.json")
 	said, err := command.CombinedOutput()
 	require.Error(t, err)
 	require.Contains(t, string(said), "no Vulkan device")

@@ -77,20 +77,17 @@ func (a *app) padCommand() *cobra.Command {
 
 func (a *app) scatterAddCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "scatter-add A INDICES VALUES --axis N -o OUT", Short: "Add values to the slices that indices name; one out of range adds nothing",
+		Use: "scatter-add A INDICES VALUES --axis N -o OUT", Short: "Add values to the slices that indices name, as numpy.add.at does",
 		Args: operands(3, 3), Example: "  vkt scatter-add zeros.npy labels.npy points.npy --axis 0 -o totals.npy",
 	}
 	j := &job{app: a, required: 3}
 	axis := cmd.Flags().Int("axis", 0, "the axis")
-	fromEnd := cmd.Flags().Bool("from-end", false, "count negative indices from the end, as NumPy does; otherwise they add nothing")
+	outOfRange := outOfRangeFlag(cmd, "adds nothing")
 	return j.command(cmd, nil, func(s *engine.Stream, in []input) ([]outcome, error) {
-		option := ops.Option{}
-		if *fromEnd {
-			option = ops.FromEnd()
-		}
+		option, policy := outOfRange()
 		out, err := ops.ScatterAdd(s, in[0].device, in[1].device, in[2].device, *axis, option)
 		return []outcome{{out, func(reference.Output) (*reference.Result, error) {
-			return reference.ScatterAdd(in[0].host, in[1].host, in[2].host, *axis, *fromEnd)
+			return reference.ScatterAdd(in[0].host, in[1].host, in[2].host, *axis, policy)
 		}}}, err
 	})
 }

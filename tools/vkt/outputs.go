@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -28,7 +29,7 @@ type outputFile struct {
 func splitOutput(output string) (path, name string, isMember bool) {
 	for end := range output {
 		path, name := output[:end], output[end+1:]
-		if output[end] != ':' || !isArchive(path) {
+		if output[end] != ':' || !isArchive(path) && !isForeign(path) {
 			continue
 		}
 		rest, _, _ := strings.Cut(filepath.ToSlash(name), "/")
@@ -44,6 +45,12 @@ func isArchive(path string) bool {
 	return format == tensorfile.NPZ || format == tensorfile.Safetensors
 }
 
+// isForeign reports whether a name is that of a format that cannot be written.
+func isForeign(path string) bool {
+	_, err := tensorfile.OutputFormat(path)
+	return err != nil
+}
+
 // outputFiles reads the output flags. Results may share an archive, as different members.
 func (j *job) outputFiles(cmd *cobra.Command) ([]outputFile, error) {
 	if j.outputs[0] == "" {
@@ -55,6 +62,9 @@ func (j *job) outputFiles(cmd *cobra.Command) ([]outputFile, error) {
 			continue
 		}
 		path, name, isMember := splitOutput(output)
+		if _, err := tensorfile.OutputFormat(path); err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
 		switch {
 		case !isMember:
 			name = j.member
@@ -76,13 +86,24 @@ func (j *job) outputFiles(cmd *cobra.Command) ([]outputFile, error) {
 }
 
 func samePath(a, b string) bool {
-	a, _ = filepath.Abs(a) // with no working folder, writing fails too
-	b, _ = filepath.Abs(b)
-	return a == b
+	return realPath(a) == realPath(b)
+}
+
+// realPath returns the one name of the file that writing to path would make or replace.
+func realPath(path string) string {
+	path, _ = filepath.Abs(path) // with no working folder, writing fails too
+	return atomicfile.Target(filepath.Join(atomicfile.Target(filepath.Dir(path)), filepath.Base(path)))
 }
 
 // save writes the results, and replaces no file unless all could be written.
 func (j *job) save(cmd *cobra.Command, files []outputFile, results []*tensor.Array) error {
+	ctx, stop := catchSignals(cmd.Context())
+	defer stop()
+	unlock, err := lockArchives(ctx, files)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	var pending []*atomicfile.Pending
 	for _, file := range files {
 		options, format := tensorfile.WriteOptions{Compress: j.compress}, tensorfile.FormatOf(file.path)
@@ -94,7 +115,7 @@ func (j *job) save(cmd *cobra.Command, files []outputFile, results []*tensor.Arr
 		if format == 0 {
 			cmd.PrintErrf("vkt: %s: writing NPY format, since the name does not end in .npy, .npz or .safetensors\n", file.path)
 		}
-		p, err := file.prepare(results, options)
+		p, err := file.prepare(ctx, results, options)
 		if err != nil {
 			return err
 		}
@@ -109,7 +130,7 @@ func (j *job) save(cmd *cobra.Command, files []outputFile, results []*tensor.Arr
 	return nil
 }
 
-func (o outputFile) prepare(results []*tensor.Array, options tensorfile.WriteOptions) (*atomicfile.Pending, error) {
+func (o outputFile) prepare(ctx context.Context, results []*tensor.Array, options tensorfile.WriteOptions) (*atomicfile.Pending, error) {
 	if o.update {
 		kept, err := openToKeep(o.path)
 		if err != nil {
@@ -126,7 +147,7 @@ func (o outputFile) prepare(results []*tensor.Array, options tensorfile.WriteOpt
 	for name, result := range o.results {
 		arrays[name] = results[result]
 	}
-	return atomicfile.Prepare(o.path, func(w io.Writer) error { return tensorfile.WriteWith(w, o.path, arrays, options) })
+	return atomicfile.Prepare(ctx, o.path, func(w io.Writer) error { return tensorfile.WriteWith(w, o.path, arrays, options) })
 }
 
 // openToKeep opens an archive. It returns nil if there is no file, or an empty one as mktemp makes.

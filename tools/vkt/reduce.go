@@ -13,6 +13,19 @@ import (
 	"github.com/vktensor/vktensor/tools/language"
 )
 
+// exactReduction gives integers an i32, unless it is asked for another type.
+type exactReduction func(*engine.Stream, *engine.Tensor, []int, ...ops.Option) (*engine.Tensor, error)
+
+var exactReductions = map[string]exactReduction{"sum": ops.Sum, "prod": ops.Prod}
+
+// inF32 shapes its result as package expr does.
+func (r exactReduction) inF32(s *engine.Stream, x *engine.Tensor, axes []int) (*engine.Tensor, error) {
+	if len(axes) == 0 {
+		return r(s, x, nil, ops.OutType(tensor.F32))
+	}
+	return r(s, x, axes, ops.OutType(tensor.F32), ops.KeepAxes())
+}
+
 func (a *app) reduceCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "reduce sum|mean|prod|max|min|argmax|argmin|var|logsumexp A -o OUT", Short: "Combine the elements along axes, as NumPy does",
@@ -33,11 +46,18 @@ func (a *app) reduceCommand() *cobra.Command {
 	}
 	return j.command(cmd, func(args []string) []string { return args[1:] }, func(s *engine.Stream, in []input) ([]outcome, error) {
 		g, host := expr.On(s), reference.TermOf
+		inF32 := func(a *tensor.Array) reference.Term { return reference.TermOf(a).Cast(tensor.F32) }
 		x := g.Of(in[0].device)
-		if x.DType().IsFloat() && j.dtype == tensor.F32.String() { // so that the result is not first rounded to x's type
-			x, host = x.Cast(tensor.F32), func(a *tensor.Array) reference.Term { return reference.TermOf(a).Cast(tensor.F32) }
+		out, _ := tensor.ParseDType(j.dtype) // run has checked it, if there is one
+		var v expr.Value
+		switch exact := exactReductions[cmd.Flags().Arg(0)]; {
+		case x.DType().IsFloat() && out == tensor.F32: // so that the result is not first rounded to x's type
+			v, host = onDevice(x.Cast(tensor.F32), *axes...), inF32
+		case !x.DType().IsFloat() && out.IsFloat() && exact != nil: // nor held in i32
+			v, host = g.From(exact.inF32(s, in[0].device, *axes)), inF32
+		default:
+			v = onDevice(x, *axes...)
 		}
-		v := onDevice(x, *axes...)
 		if !*keep {
 			v = v.Squeeze(*axes...)
 		} else if len(*axes) == 0 {

@@ -41,6 +41,7 @@ type InstanceCalls struct {
 	vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR uintptr
 	vkGetPhysicalDeviceFeatures2                      uintptr
 	vkGetPhysicalDeviceMemoryProperties               uintptr
+	vkGetPhysicalDeviceMemoryProperties2              uintptr
 	vkGetPhysicalDeviceProperties                     uintptr
 	vkGetPhysicalDeviceProperties2                    uintptr
 	vkGetPhysicalDeviceQueueFamilyProperties          uintptr
@@ -55,6 +56,7 @@ func (c *InstanceCalls) entries() []entry {
 		{"vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR", &c.vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR, false},
 		{"vkGetPhysicalDeviceFeatures2", &c.vkGetPhysicalDeviceFeatures2, true},
 		{"vkGetPhysicalDeviceMemoryProperties", &c.vkGetPhysicalDeviceMemoryProperties, true},
+		{"vkGetPhysicalDeviceMemoryProperties2", &c.vkGetPhysicalDeviceMemoryProperties2, true},
 		{"vkGetPhysicalDeviceProperties", &c.vkGetPhysicalDeviceProperties, true},
 		{"vkGetPhysicalDeviceProperties2", &c.vkGetPhysicalDeviceProperties2, true},
 		{"vkGetPhysicalDeviceQueueFamilyProperties", &c.vkGetPhysicalDeviceQueueFamilyProperties, true},
@@ -94,6 +96,11 @@ func (c *InstanceCalls) GetPhysicalDeviceFeatures2(physicalDevice PhysicalDevice
 func (c *InstanceCalls) GetPhysicalDeviceMemoryProperties(physicalDevice PhysicalDevice, pMemoryProperties *PhysicalDeviceMemoryProperties) {
 	f := newFrame()
 	f.call(c.vkGetPhysicalDeviceMemoryProperties, uintptr(physicalDevice), passOne(f, pMemoryProperties))
+}
+
+func (c *InstanceCalls) GetPhysicalDeviceMemoryProperties2(physicalDevice PhysicalDevice, pMemoryProperties *PhysicalDeviceMemoryProperties2) {
+	f := newFrame()
+	f.call(c.vkGetPhysicalDeviceMemoryProperties2, uintptr(physicalDevice), passOne(f, pMemoryProperties))
 }
 
 func (c *InstanceCalls) GetPhysicalDeviceProperties(physicalDevice PhysicalDevice, pProperties *PhysicalDeviceProperties) {

@@ -5,6 +5,7 @@ package api
 const (
 	AMDShaderCoreProperties         Extension = "VK_AMD_shader_core_properties"
 	EXTDebugUtils                   Extension = "VK_EXT_debug_utils"
+	EXTMemoryBudget                 Extension = "VK_EXT_memory_budget"
 	EXTPipelineRobustness           Extension = "VK_EXT_pipeline_robustness"
 	KHRCooperativeMatrix            Extension = "VK_KHR_cooperative_matrix"
 	KHRDriverProperties             Extension = "VK_KHR_driver_properties"
@@ -87,6 +88,7 @@ const (
 	DriverIdGOOGLESwiftshader DriverId = 10
 	DriverIdMESALlvmpipe      DriverId = 13
 	DriverIdMESARadv          DriverId = 3
+	DriverIdMESATurnip        DriverId = 18
 	DriverIdMoltenvk          DriverId = 14
 )
 
@@ -219,6 +221,8 @@ const (
 	StructureTypePhysicalDeviceMaintenance3Properties                  StructureType = 1000168000
 	StructureTypePhysicalDeviceMaintenance4Features                    StructureType = 1000413000
 	StructureTypePhysicalDeviceMaintenance4Properties                  StructureType = 1000413001
+	StructureTypePhysicalDeviceMemoryBudgetPropertiesEXT               StructureType = 1000237000
+	StructureTypePhysicalDeviceMemoryProperties2                       StructureType = 1000059006
 	StructureTypePhysicalDevicePipelineExecutablePropertiesFeaturesKHR StructureType = 1000269000
 	StructureTypePhysicalDevicePipelineRobustnessFeatures              StructureType = 1000068001
 	StructureTypePhysicalDeviceProperties2                             StructureType = 1000059001

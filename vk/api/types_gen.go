@@ -774,12 +774,37 @@ func (s *PhysicalDeviceMaintenance4Properties) stamp() *Header {
 	return (*Header)(unsafe.Pointer(s))
 }
 
+type PhysicalDeviceMemoryBudgetPropertiesEXT struct {
+	_          structs.HostLayout
+	sType      StructureType
+	PNext      Pinned[Header]
+	HeapBudget [MaxMemoryHeaps]DeviceSize
+	HeapUsage  [MaxMemoryHeaps]DeviceSize
+}
+
+func (s *PhysicalDeviceMemoryBudgetPropertiesEXT) stamp() *Header {
+	s.sType = StructureTypePhysicalDeviceMemoryBudgetPropertiesEXT
+	return (*Header)(unsafe.Pointer(s))
+}
+
 type PhysicalDeviceMemoryProperties struct {
 	_               structs.HostLayout
 	MemoryTypeCount uint32
 	MemoryTypes     [MaxMemoryTypes]MemoryType
 	MemoryHeapCount uint32
 	MemoryHeaps     [MaxMemoryHeaps]MemoryHeap
+}
+
+type PhysicalDeviceMemoryProperties2 struct {
+	_                structs.HostLayout
+	sType            StructureType
+	PNext            Pinned[Header]
+	MemoryProperties PhysicalDeviceMemoryProperties
+}
+
+func (s *PhysicalDeviceMemoryProperties2) stamp() *Header {
+	s.sType = StructureTypePhysicalDeviceMemoryProperties2
+	return (*Header)(unsafe.Pointer(s))
 }
 
 type PhysicalDevicePipelineExecutablePropertiesFeaturesKHR struct {

@@ -76,7 +76,7 @@ func (k Matrix) Setup(t *launch.Target, h Heads) (Setup, bool) {
 	isAlike := h.Operands[K].DType == dtype && h.Operands[V].DType == dtype
 	fits := space.Divides(fragment.M, k.SubgroupRows) && space.Divides(k.SubgroupRows, k.Rows) &&
 		space.Divides(fragment.N, k.Keys) && space.Divides(fragment.K, k.Keys) && space.Divides(fragment.K, fragmentSide)
-	if !exists || !isAlike || !fits {
+	if !exists || !isAlike || !fits || t.BrokenMatrixAttention && !fragment.Reduces {
 		return Setup{}, false
 	}
 	width, columns := h.padded()

@@ -52,6 +52,7 @@ type planner struct {
 	choice  *kernel.Choice[Heads, Tiling]
 	merger  *launch.Kernel
 	allKeys int
+	queries int // if they are causal, and otherwise 1
 }
 
 // Plan implements plan.Problem.
@@ -72,7 +73,7 @@ func (a Attention) Plan(b *steps.Builder, s space.Space) (err error) {
 		}
 	}
 	h.Axes[h.keyAxis()].Strides[keyNumber] = 1
-	pl := planner{Builder: b, allKeys: h.keys().Size}
+	pl := planner{Builder: b, allKeys: h.keys().Size, queries: 1 - h.Operands[Position].Offset}
 	if pl.choice, err = kernels.Choose(b, h, h.class()); err != nil {
 		return err
 	}
@@ -158,7 +159,7 @@ func (pl planner) dispatch(h Heads, parts keyParts, load space.Load) error {
 		OutColumn:  int32(columns.Strides[Out]), QColumn: int32(width.Strides[Q]), KColumn: int32(width.Strides[K]), VColumn: int32(columns.Strides[V]),
 		KKey: int32(keys.Strides[K]), VKey: int32(keys.Strides[V]), MaskKey: int32(keys.Strides[Mask]),
 		AllKeys: int32(pl.allKeys), FirstKey: int32(h.Operands[keyNumber].Offset), Keys: int32(keys.Size),
-		PartPitch: int32(parts.pitch),
+		LeastDiagonal: int32(min(pl.queries, pl.allKeys)), PartPitch: int32(parts.pitch),
 	}
 	if h.Operands[Lengths].Present() {
 		push.HasLengths = 1

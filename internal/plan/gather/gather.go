@@ -4,6 +4,7 @@ package gather
 import (
 	"math"
 
+	"github.com/vktensor/vktensor/internal/launch"
 	"github.com/vktensor/vktensor/internal/plan/kernel"
 	"github.com/vktensor/vktensor/internal/plan/steps"
 	"github.com/vktensor/vktensor/internal/space"
@@ -24,12 +25,13 @@ const (
 )
 
 // Gather copies the entries of Table that Indices name. The one inner axis runs along the table's entries.
+// A negative index counts from the end. Without a table, it writes the number of each entry, or -1.
 type Gather struct {
-	FromEnd bool // negative indices count from the end; there are at most MaxFromEnd entries
+	SkipsOutOfRange bool // such an index is no fault
 }
 
-// MaxFromEnd is the most entries that the kernel's 32 bits can count back from.
-const MaxFromEnd = min(math.MaxUint32, math.MaxInt)
+// reach is how many entries an i32 can name, from either end.
+const reach = min(math.MaxInt32+1, math.MaxInt)
 
 // Plan implements plan.Problem.
 func (g Gather) Plan(b *steps.Builder, s space.Space) error {
@@ -38,7 +40,7 @@ func (g Gather) Plan(b *steps.Builder, s space.Space) error {
 		return g.planBlocks(b, s)
 	}
 	s.Operands[Out].DType = s.Operands[Out].Bits()
-	return g.plan(b, s, runWalk{})
+	return g.plan(b, s, runWalk{numbers: !s.Operands[Table].Present()})
 }
 
 // walk is a way to share out the output among threads.
@@ -54,30 +56,37 @@ type setup struct {
 	items, width int
 }
 
+// planner takes one Gather down to dispatches.
+type planner struct {
+	*steps.Builder
+	walk    walk
+	entries int            // of the whole table
+	failure launch.Failure // nil if no index is a fault
+}
+
 func (g Gather) plan(b *steps.Builder, s space.Space, w walk) error {
 	s = s.WithInner()
-	entries, end := len(s.Axes)-1, 0
-	if g.FromEnd {
-		end = s.Last().Size
-	} else { // no index reaches further
-		s = s.Cut(entries, 0, min(s.Last().Size, min(math.MaxInt32+1, math.MaxInt)))
+	entries := len(s.Axes) - 1
+	if s.Last().Strides[Table] == 0 { // the entries are all the same
+		s = s.Cut(entries, 0, min(s.Last().Size, reach))
 	}
-	if s.Last().Size == 0 {
+	pl := planner{Builder: b, walk: w, entries: s.Last().Size}
+	if !g.SkipsOutOfRange && s.Operands[Indices].Present() {
+		pl.failure = launch.IndexFailure{Size: pl.entries}
+	}
+	if pl.entries == 0 {
 		s = s.Without(Table)
 	}
 	s.Axes[entries].Strides[tableEntry] = 1
-	return split(b, s, w, end)
+	return pl.split(s)
 }
 
-// split cuts the table too, where it is too large to bind. end is added to a negative index.
-func split(b *steps.Builder, s space.Space, w walk, end int) error {
-	limits := b.Target.Limits
+// split cuts the table too, where it is too large to bind.
+func (pl planner) split(s space.Space) error {
+	limits := pl.Target.Limits
 	limits.Loop = math.MaxInt // the kernel does not loop over the table
-	visit := func(piece space.Space) error { return dispatch(b, piece, w, end) }
-	halveTable := func(piece space.Space) error {
-		return piece.Halves(len(piece.Axes)-1, func(half space.Space) error { return split(b, half, w, end) })
-	}
-	return s.Split(&limits, w.load, visit, halveTable)
+	halveTable := func(piece space.Space) error { return piece.Halves(len(piece.Axes)-1, pl.split) }
+	return s.Split(&limits, pl.walk.load, pl.dispatch, halveTable)
 }
 
 func constants(s space.Space, quads int) shaders.GatherConstants {
@@ -86,25 +95,40 @@ func constants(s space.Space, quads int) shaders.GatherConstants {
 	return c
 }
 
-func dispatch(b *steps.Builder, s space.Space, w walk, end int) error {
-	set := w.setUp(s)
-	specialized, err := b.Target.Kernel(set.constants)
+func (pl planner) dispatch(s space.Space) error {
+	set := pl.walk.setUp(s)
+	specialized, err := pl.Target.Kernel(set.constants)
 	if err != nil {
 		return err
 	}
-	d := b.Start(specialized, w.load(s))
+	d := pl.Start(specialized, pl.walk.load(s))
 	d.BindFirst(s, buffers)
+	first, count, failure := s.Operands[tableEntry].Offset, s.Last().Size, pl.failure
+	if first > 0 { // the first part has seen the same indices
+		failure = nil
+	}
+	d.BindReport(s, failure)
 	push := &shaders.GatherPush{
 		Items: uint32(set.items), Width: int32(set.width),
 		OutAt: d.At[Out], TableAt: d.At[Table], IndicesAt: d.At[Indices],
-		First: uint32(s.Operands[tableEntry].Offset), Count: uint32(s.Last().Size), End: uint32(end), Stride: int32(s.Last().Strides[Table]),
+		Entries: uint32(min(pl.entries, reach)), Count: uint32(count), Stride: int32(s.Last().Strides[Table]),
+		FromStart: uint32(-min(first, reach)),
+	}
+	if fromEnd := pl.entries - first; fromEnd-count < reach { // otherwise no negative index comes this far
+		push.FromEnd = uint32(fromEnd)
+	}
+	if first == 0 {
+		push.IsFirstPart = 1
+	}
+	if failure != nil {
+		push.Reports = 1
 	}
 	d.Table(set.axes, buffers, push.Axes[:])
 	return d.Add(shaders.Words(push), s)
 }
 
 // runWalk gives each thread a run of elements.
-type runWalk struct{}
+type runWalk struct{ numbers bool }
 
 // runs is the free axes, ending with one that counts runs along which the index does not change.
 type runs struct {
@@ -127,9 +151,9 @@ func (runWalk) load(s space.Space) space.Load {
 	return space.Load{Groups: space.CeilDiv(runsOf(s).Count(), threads), Indices: count, Cost: space.Times(count, space.ElementCost)}
 }
 
-func (runWalk) setUp(s space.Space) setup {
+func (w runWalk) setUp(s space.Space) setup {
 	r := runsOf(s)
-	c := shaders.Gather{GatherConstants: constants(s, r.quads), Rank: len(r.Axes)}
+	c := shaders.Gather{GatherConstants: constants(s, r.quads), Numbers: w.numbers, Rank: len(r.Axes)}
 	if r.width > 1 {
 		along, run := len(r.Axes)-1, kernel.Quad*r.quads
 		c.AccessOut = kernel.Stores(s, along, run)

@@ -15,5 +15,5 @@ const (
 
 // Blocks returns the constants of blocks.glsl.
 func Blocks(t *launch.Target, format tensor.DType) shaders.BlocksConstants {
-	return shaders.BlocksConstants{Blocks: shaders.Blocks(format), OnGpu: !t.CPU}
+	return shaders.BlocksConstants{Blocks: shaders.Blocks(format), OnGpu: !t.CPU, KeepsSubnormals: t.KeepsHalfSubnormals}
 }

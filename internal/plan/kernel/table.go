@@ -20,7 +20,7 @@ func (t *Table[P, W]) All() []launch.Candidate {
 // named returns the kernel that a profile names, or nil.
 func (t *Table[P, W]) named(name string) Kernel[P, W] {
 	for _, k := range t.kernels {
-		if k.Info().IsCalled(name) {
+		if k.Info().Name == name {
 			return k
 		}
 	}

@@ -15,7 +15,7 @@ const (
 )
 
 // Count writes 0, 1, 2… as i32 along its first axis. If it has Keys, which are sorted and dense along
-// an inner axis that fits in one binding, it writes where each number is last found among those, or -1.
+// an inner axis that fits in one binding, it writes where each number is last found among those, or else their count.
 type Count struct{}
 
 // Plan implements plan.Problem.

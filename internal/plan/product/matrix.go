@@ -59,7 +59,7 @@ const fragmentSide = 16
 
 // Info implements Kernel.
 func (k Matrix) Info() launch.Info {
-	return launch.Info{Name: k.Name, Replaces: replaced[k.Name], Shader: shaders.GemmMatrix{}, Needs: launch.Matrices, Suits: launch.GPUs, Tile: k.Block}
+	return launch.Info{Name: k.Name, Shader: shaders.GemmMatrix{}, Needs: launch.Matrices, Suits: launch.GPUs, Tile: k.Block}
 }
 
 // Bid implements Kernel.

@@ -42,6 +42,9 @@ func (pl planner) plan(p Product, s space.Space) error {
 	if terms := reduction.TermsInI32(p.largestTerm(s)); pl.sums == reduction.WideSum && terms > 0 {
 		return pl.inParts(p, s, space.FloorPow2(terms))
 	}
+	if p.epilogue.Checked { // which the merge does, here of one part
+		return pl.inParts(p, s, s.Inner().Count())
+	}
 	return kernel.Splitter[Classified, Tiling]{
 		Choose: func(piece space.Space) (*choice, error) { return pl.choose(p, piece) },
 		Load:   load[Classified],
@@ -117,7 +120,7 @@ func (pl planner) inParts(p Product, s space.Space, length int) error {
 	part, parts := p, pl
 	part.epilogue = bare.Epilogue
 	// Parts that are cut only to fit in i32 may still be too few to fill the device.
-	parts.parted = bare.Operator == pl.sums
+	parts.parted = bare.Operator == pl.sums && length < outermost.Size
 	merge := reduction.Reduce{Operator: pl.sums, Epilogue: p.epilogue}
 	return pl.InParts(s, steps.Parts{
 		Length: length, DType: reduction.StateType(bare.Operator), Inputs: factors[:],

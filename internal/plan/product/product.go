@@ -81,6 +81,7 @@ func (p Product) Plan(b *steps.Builder, s space.Space) error {
 	if s.Operands[B].DType.IsBlocks() {
 		return p.planBlocks(b, s)
 	}
+	p.epilogue = p.epilogue.Within(s, space.Times(s.Inner().Count(), p.largestTerm(s)))
 	return planner{Builder: b, sums: sum.Operator}.plan(p, s)
 }
 
@@ -100,5 +101,5 @@ func (p Product) largestTerm(s space.Space) int {
 	if p.hasZeroPoints() {
 		return widestDifference * widestDifference
 	}
-	return reduction.Magnitude(s.Operands[A].DType) * reduction.Magnitude(s.Operands[B].DType)
+	return epilogue.Magnitude(s.Operands[A].DType) * epilogue.Magnitude(s.Operands[B].DType)
 }

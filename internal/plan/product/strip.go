@@ -39,7 +39,7 @@ const deepSlab = 80
 
 // Info implements Kernel.
 func (k Strip) Info() launch.Info {
-	return launch.Info{Name: k.Name, Replaces: replaced[k.Name], Shader: shaders.GemmStrip{}, Needs: launch.Matrices, Suits: launch.GPUs, Tile: k.Block}
+	return launch.Info{Name: k.Name, Shader: shaders.GemmStrip{}, Needs: launch.Matrices, Suits: launch.GPUs, Tile: k.Block}
 }
 
 // Bid implements Kernel.

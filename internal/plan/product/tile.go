@@ -53,7 +53,7 @@ type Tile struct {
 
 // Info implements Kernel.
 func (k Tile) Info() launch.Info {
-	return launch.Info{Name: k.Name, Replaces: replaced[k.Name], Shader: shaders.GemmTile{}, Suits: launch.GPUs, Tile: k.Block}
+	return launch.Info{Name: k.Name, Shader: shaders.GemmTile{}, Suits: launch.GPUs, Tile: k.Block}
 }
 
 // Bid implements Kernel.

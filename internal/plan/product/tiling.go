@@ -25,13 +25,6 @@ var kernels kernel.Table[Classified, Tiling]
 // Kernels returns those that can be forced or tuned.
 func Kernels() []launch.Candidate { return kernels.All() }
 
-// replaced lists the names in profiles and scripts that each kernel has taken over.
-var replaced = map[string][]string{
-	"matrix-160x192": {"matrix-128x256"},
-	"matrix-strip":   {"sweep"},
-	"tile-64x128":    {"tile-128x64"},
-}
-
 // Tiling is how a kernel shares out a product, and what it tells the planner.
 type Tiling struct {
 	Gemm  Gemm         // as the kernel wants it oriented

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/vktensor/vktensor/internal/formula"
+	"github.com/vktensor/vktensor/internal/plan/epilogue"
 	"github.com/vktensor/vktensor/internal/plan/kernel"
 	"github.com/vktensor/vktensor/internal/plan/steps"
 	"github.com/vktensor/vktensor/internal/space"
@@ -29,6 +30,7 @@ func (f Fused) Plan(b *steps.Builder, s space.Space) error {
 	if err := b.Afford(f.cost(s)); err != nil {
 		return err
 	}
+	f.Reduce = f.within(s, s.Inner().Count(), f.largestTerm())
 	if countsPositions(f.Operator) {
 		s = s.Without(f.position())
 		for axis, stride := len(s.Axes)-1, 1; axis >= 0; axis-- {
@@ -39,6 +41,8 @@ func (f Fused) Plan(b *steps.Builder, s space.Space) error {
 	}
 	return fusedPlanner{Builder: b, Fused: f}.plan(s)
 }
+
+func (f Fused) largestTerm() int { return epilogue.Magnitude(f.Formula.DType()) }
 
 func (f Fused) cost(s space.Space) int { return space.Times(s.Count(), kernel.ElementCost(f.Formula)) }
 
@@ -107,12 +111,13 @@ func (pl fusedPlanner) longestLoop() int {
 
 func (pl fusedPlanner) inParts(s space.Space, axis, length int) error {
 	part := pl
+	part.isPart = true
 	if axis == len(s.Axes)-1 {
 		part.uncutTerms = s.Last().Size
 	}
 	cut, s := s.Take(axis)
 	s.Axes = append(s.Axes, cut)
-	part.Reduce = Bare(pl.Operator)
+	part.Reduce = Bare(Narrowed(pl.Operator, s.Cut(len(s.Axes)-1, 0, length).Inner().Count(), pl.largestTerm()))
 	planPart := func(s space.Space) error {
 		part.keepsPartAxis = s.Axes[0].Size == 1
 		return part.plan(s)
@@ -121,7 +126,7 @@ func (pl fusedPlanner) inParts(s space.Space, axis, length int) error {
 	// A CPU driver merges a few states sooner than it would compile and start a kernel to share them out.
 	merge.parted = pl.Target.CPU && space.CeilDiv(cut.Size, length) <= keepsDigits
 	return pl.InParts(s, steps.Parts{
-		Length: length, DType: StateType(pl.Operator), Inputs: append(pl.inputs(), pl.position()),
+		Length: length, DType: StateType(part.Operator), Inputs: append(pl.inputs(), pl.position()),
 		Whole: pl.plan, Part: planPart, Merge: merge.plan,
 	})
 }
@@ -129,8 +134,11 @@ func (pl fusedPlanner) inParts(s space.Space, axis, length int) error {
 func (pl fusedPlanner) dispatch(c *fusedChoice) error {
 	w := c.Work
 	d := pl.Start(c.Specialized, w.load(c.Groups))
-	buffers, _ := c.Specialized.Buffers()
-	d.BindFirst(w.Space, buffers)
+	d.Bind(w.Space, Out)
+	d.BindReport(w.Space, pl.Epilogue.Failure(w.Space))
+	for _, input := range pl.inputs() {
+		d.Bind(w.Space, input)
+	}
 	push := &shaders.ReduceFormulaPush{
 		Items: uint32(w.counted.Free().Count()), Tiles: uint32(w.counted.Inner().Count()),
 		Width: int32(w.width), Height: int32(w.height), Starts: d.At,

@@ -45,7 +45,7 @@ func linesOf(r Reduce, s space.Space) lines {
 
 	l := lines{Reduce: r, Space: s}
 	if r.Operator == WideSum && s.Operands[X].DType != space.Quad {
-		l.Operator = shaders.LongSum // one dispatch adds fewer than 2³¹ terms
+		l.Operator = LongSum // one dispatch adds fewer than 2³¹ terms
 	}
 	isTiny := terms.Size <= kernel.TinyRow || max(terms.Size, results.Size) <= kernel.TinySide
 	switch {
@@ -62,7 +62,7 @@ func linesOf(r Reduce, s space.Space) lines {
 }
 
 func (l lines) class() string {
-	if l.Operator == RealSum {
+	if l.Operator == RealSum || l.Operator == RealMean {
 		return l.shape.Class(tensor.F32)
 	}
 	return l.shape.Class(tensor.I32)
@@ -80,7 +80,7 @@ func (l lines) constants(threads, quads, axis int) shaders.ReduceConstants {
 		AccessX:         kernel.Loads(l.Space, X, axis, kernel.Quad*quads),
 	}
 	c.Threads, c.Quads, c.Operands = threads, quads, epilogue.Operands(l.Space)
-	c.Operator = l.Operator
+	c.Operator, c.Checked = l.Operator, l.Epilogue.Checked
 	c.TypeX, c.FromStates = kernel.WordsOf(l.Space, X)
 	c.TypeOut, c.ToStates = kernel.WordsOf(l.Space, Out)
 	return c
@@ -105,9 +105,10 @@ func dispatch(b *steps.Builder, c *choice, span int) error {
 	w, d := c.Work, b.Start(c.Specialized, load(c))
 	for operand := range epilogue.MaxOperands {
 		if operand == Second && !w.Operands[Second].Present() {
-			operand = Out // validation counts the binding as written, so it must lie where writes are ordered
+			d.BindReport(w.Space, w.Epilogue.Failure(w.Space))
+		} else {
+			d.Bind(w.Space, operand)
 		}
-		d.Bind(w.Space, operand)
 	}
 	push := &shaders.ReducePush{
 		Items: uint32(w.groups.Count()), Width: int32(w.results().Size),

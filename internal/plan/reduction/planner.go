@@ -1,6 +1,7 @@
 package reduction
 
 import (
+	"github.com/vktensor/vktensor/internal/plan/epilogue"
 	"github.com/vktensor/vktensor/internal/plan/kernel"
 	"github.com/vktensor/vktensor/internal/plan/steps"
 	"github.com/vktensor/vktensor/internal/space"
@@ -18,7 +19,7 @@ type planner struct {
 func (pl planner) plan(s space.Space) error {
 	defer pl.GiveBack(pl.Mark())
 	s = s.WithInner()
-	largest := Magnitude(s.Operands[X].DType)
+	largest := epilogue.Magnitude(s.Operands[X].DType)
 	pl.Operator = Narrowed(pl.Operator, s.Inner().Count(), largest)
 	if len(s.Inner().Axes) > 1 {
 		reduced, err := OneAxis(pl.Builder, pl.Operator, s, X, len(s.Axes)-1)
@@ -64,7 +65,7 @@ func (pl planner) run(c *choice) error {
 
 func (pl planner) inParts(s space.Space, length int) error {
 	part := pl
-	part.Reduce = Bare(Narrowed(pl.Operator, length, Magnitude(s.Operands[X].DType)))
+	part.Reduce = Bare(Narrowed(pl.Operator, length, epilogue.Magnitude(s.Operands[X].DType)))
 	planPart := func(s space.Space) error {
 		// Parts that are cut only to fit in i32 may be too few to fill the device. So is a shorter last one, which runs alone.
 		part.parted = part.Operator == pl.Operator && s.Last().Size == length

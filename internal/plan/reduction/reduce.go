@@ -18,21 +18,23 @@ type Operator = shaders.Operator
 
 // The operators.
 const (
-	RealSum     = shaders.RealSum
-	WrappingSum = shaders.WrappingSum
-	WideSum     = shaders.WideSum
-	Best        = shaders.Best
+	RealSum    = shaders.RealSum
+	RealMean   = shaders.RealMean
+	IntegerSum = shaders.IntegerSum
+	LongSum    = shaders.LongSum
+	WideSum    = shaders.WideSum
+	Best       = shaders.Best
 
-	FirstLargest    = shaders.FirstLargest
-	FirstSmallest   = shaders.FirstSmallest
-	RealProduct     = shaders.RealProduct
-	WrappingProduct = shaders.WrappingProduct
-	RealMax         = shaders.RealMax
-	RealMin         = shaders.RealMin
-	IntegerMax      = shaders.IntegerMax
-	IntegerMin      = shaders.IntegerMin
-	Variance        = shaders.Variance
-	LogSumExp       = shaders.LogSumExp
+	FirstLargest   = shaders.FirstLargest
+	FirstSmallest  = shaders.FirstSmallest
+	RealProduct    = shaders.RealProduct
+	IntegerProduct = shaders.IntegerProduct
+	RealMax        = shaders.RealMax
+	RealMin        = shaders.RealMin
+	IntegerMax     = shaders.IntegerMax
+	IntegerMin     = shaders.IntegerMin
+	Variance       = shaders.Variance
+	LogSumExp      = shaders.LogSumExp
 )
 
 // Reduce combines the elements of X over the inner axes. An operator that counts positions takes only one of those.
@@ -43,11 +45,8 @@ type Reduce struct {
 
 // Sum returns the sum that ends in an epilogue. real says that its terms are.
 func Sum(real bool, e epilogue.Affine) Reduce {
-	switch {
-	case real:
+	if real {
 		return Reduce{RealSum, e}
-	case e.Exact:
-		return Reduce{WrappingSum, e}
 	}
 	return Reduce{WideSum, e}
 }
@@ -68,7 +67,7 @@ func StateType(o Operator) tensor.DType {
 
 // isWhole reports whether an operator gives its epilogue an i32.
 func isWhole(o Operator) bool {
-	return o == WrappingSum || o == WrappingProduct || o == IntegerMax || o == IntegerMin
+	return o == IntegerSum || o == IntegerMax || o == IntegerMin
 }
 
 // countsPositions reports whether a Fused needs each element's place.
@@ -78,7 +77,7 @@ func countsPositions(o Operator) bool { return o == FirstLargest || o == FirstSm
 // As long a stretch of a wide sum as cannot pass i32 is added in that, which is faster.
 func Narrowed(o Operator, terms, largest int) Operator {
 	if o == WideSum && terms <= TermsInI32(largest) {
-		return WrappingSum
+		return IntegerSum
 	}
 	return o
 }
@@ -86,13 +85,12 @@ func Narrowed(o Operator, terms, largest int) Operator {
 // TermsInI32 returns how many terms, none larger than largest, are sure to have a sum that fits in i32.
 func TermsInI32(largest int) int { return math.MaxInt32 / largest }
 
-// Magnitude returns the largest size of an integer type's values. Any type that is not narrower counts as i32.
-func Magnitude(dtype tensor.DType) int {
-	if !dtype.Valid() || dtype.IsFloat() {
-		dtype = tensor.I32
+// within returns r for so many terms, none larger than largest, with no more care than those need.
+func (r Reduce) within(s space.Space, terms, largest int) Reduce {
+	if r.Operator == WideSum {
+		r.Operator, r.Epilogue = Narrowed(r.Operator, terms, largest), r.Epilogue.Within(s, space.Times(terms, largest))
 	}
-	low, high := dtype.Limits()
-	return int(max(high, -low))
+	return r
 }
 
 // Plan implements plan.Problem.
@@ -103,13 +101,14 @@ func (r Reduce) Plan(b *steps.Builder, s space.Space) error {
 		}
 		s.Axes = append(s.Axes, space.Axis{Inner: true})
 	}
+	r = r.within(s, s.Inner().Count(), epilogue.Magnitude(s.Operands[X].DType))
 	return planner{Builder: b, Reduce: r, span: 1}.plan(s)
 }
 
 // OneAxis plans the reduction of an operand along an inner axis, and returns s with the states in its place.
 // They are not expanded along the operand's broadcast axes.
 func OneAxis(b *steps.Builder, o Operator, s space.Space, operand, axis int) (space.Space, error) {
-	o = Narrowed(o, s.Axes[axis].Size, Magnitude(s.Operands[operand].DType))
+	o = Narrowed(o, s.Axes[axis].Size, epilogue.Magnitude(s.Operands[operand].DType))
 	varies := func(a space.Axis) bool { return a.Size > 1 && a.Strides[operand] != 0 }
 	reduced := b.Scratch(s.Cut(axis, 0, 1), operand, StateType(o), varies)
 	own := space.Pair(reduced, operand, s, operand)

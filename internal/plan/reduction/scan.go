@@ -4,11 +4,14 @@ import (
 	"math"
 	"slices"
 
+	"github.com/vktensor/vktensor/internal/fault"
 	"github.com/vktensor/vktensor/internal/launch"
+	"github.com/vktensor/vktensor/internal/plan/epilogue"
 	"github.com/vktensor/vktensor/internal/plan/kernel"
 	"github.com/vktensor/vktensor/internal/plan/steps"
 	"github.com/vktensor/vktensor/internal/space"
 	"github.com/vktensor/vktensor/shaders"
+	"github.com/vktensor/vktensor/tensor"
 )
 
 // Scan's operands, after Out and X. The last has no memory: its position is the number of a part.
@@ -20,12 +23,11 @@ const (
 )
 
 // Scan stores the running sums of X along the one inner axis. If it has Keys, which are sorted i32, a sum starts afresh at each new one.
-type Scan struct {
-	Real bool // the sums are f32, and otherwise i32
-}
+// An output of space.Quad gets the sums of integers as states of LongSum.
+type Scan struct{}
 
 // Plan implements plan.Problem.
-func (sc Scan) Plan(b *steps.Builder, s space.Space) error {
+func (Scan) Plan(b *steps.Builder, s space.Space) error {
 	if s.Count() == 0 {
 		return nil
 	}
@@ -33,15 +35,26 @@ func (sc Scan) Plan(b *steps.Builder, s space.Space) error {
 		return err
 	}
 	b.Name("scan", "scan")
-	return scanner{Builder: b, Scan: sc, keyed: s.Operands[Keys].Present()}.plan(s)
+	sc := scanner{Builder: b, keyed: s.Operands[Keys].Present()}
+	switch x, terms := s.Operands[X].DType, s.Inner().Count(); {
+	case x.IsFloat():
+		sc.accumulator = shaders.InFloat
+	case terms <= TermsInI32(epilogue.Magnitude(x)) && s.Operands[Out].DType != space.Quad:
+		sc.accumulator = shaders.InWord
+	case terms <= math.MaxInt/epilogue.Magnitude(x):
+		sc.accumulator = shaders.InLong
+	default:
+		return fault.New(launch.ErrLimit, "the running sums of %d elements of %v may pass 64 bits; cast them to f32", terms, x)
+	}
+	return sc.plan(s)
 }
 
 func scanCost(s space.Space) int { return space.Times(s.Count(), space.ElementCost) }
 
 type scanner struct {
 	*steps.Builder
-	Scan
-	keyed bool
+	accumulator shaders.Accumulator
+	keyed       bool
 }
 
 func (sc scanner) plan(s space.Space) error {
@@ -57,12 +70,15 @@ func (sc scanner) plan(s space.Space) error {
 	}
 	parts.Strides[scanPart] = 1
 	partAxis := len(s.Axes) - 1
+	if scanLanes(sc.Target, s) == 1 { // threads follow the order of the totals, and must stay side by side along the lines
+		partAxis = 0
+	}
 	s.Axes = slices.Insert(slices.Clone(s.Axes), partAxis, parts)
 	s = sc.Scratch(s, scanCarry, space.Quad, space.IsFree)
 
 	// A part's carry is the running sum of the totals of those before it.
-	totals := s.Cut(partAxis, 0, parts.Size-1).Cut(partAxis+1, 0, length).Pick(scanCarry, X, Keys)
-	totals.Operands[Out].Offset++
+	totals := s.Cut(partAxis, 0, parts.Size-1).Cut(len(s.Axes)-1, 0, length).Pick(scanCarry, X, Keys)
+	totals.Operands[Out].Offset += totals.Axes[partAxis].Strides[Out]
 	if err := sc.pass(totals, true); err != nil {
 		return err
 	}
@@ -108,6 +124,14 @@ func scanLanes(t *launch.Target, s space.Space) int {
 	return space.FloorPow2(min(wanted, space.CeilDiv(s.Last().Size, kernel.Quad), scanThreads, t.Threads))
 }
 
+// failure returns what a pass may report, or nil.
+func (sc scanner) failure(s space.Space) launch.Failure {
+	if sc.accumulator == shaders.InLong && s.Operands[Out].DType == tensor.I32 {
+		return launch.OverflowFailure{DType: tensor.I32}
+	}
+	return nil
+}
+
 // pass adds the dispatches for lines that fit the limits. With totals, it stores only each line's last state.
 func (sc scanner) pass(s space.Space, totals bool) error {
 	s = s.WithInner()
@@ -116,7 +140,7 @@ func (sc scanner) pass(s space.Space, totals bool) error {
 	}
 	t, line := sc.Target, len(s.Axes)-1
 	c := shaders.Scan{
-		Real: sc.Real, Keyed: sc.keyed, Carries: s.Operands[scanCarry].Present(), Totals: totals,
+		Accumulator: sc.accumulator, Keyed: sc.keyed, Carries: s.Operands[scanCarry].Present(), Totals: totals,
 		LanesConstants: kernel.Lanes(t), Lanes: scanLanes(t, s), Rank: len(s.Axes),
 	}
 	c.Threads, c.Quads, c.Operands = kernel.Threads(t, kernel.Prefer(scanThreads)), 1, scanOperands
@@ -140,6 +164,7 @@ func (sc scanner) pass(s space.Space, totals bool) error {
 		}
 		d := sc.Start(specialized, load(s))
 		d.BindFirst(s, scanPart)
+		d.BindReport(s, sc.failure(s))
 		push := &shaders.ScanPush{
 			Items: uint32(s.Free().Count()), Terms: int32(s.Last().Size),
 			OutAt: d.At[Out], XAt: d.At[X], KeysAt: d.At[Keys], CarryAt: d.At[scanCarry], PartAt: int32(s.Operands[scanPart].Offset),

@@ -20,6 +20,7 @@ type terms struct {
 
 // likeness lets a shorter last part share the other parts' pipeline, so that the formula is compiled once.
 type likeness struct {
+	isPart        bool
 	keepsPartAxis bool // though its size is 1
 	uncutTerms    int  // of the last inner axis, if that is what was cut
 }
@@ -87,6 +88,7 @@ func (k Tiles) Setup(t *launch.Target, p terms) (kernel.Setup[tiling], bool) {
 	}
 	c.Threads, c.Lanes = k.threads(t, w.counted, c)
 	w.lanes = c.Lanes
+	c.Compensated = w.isCompensated(c.Rows)
 	c.Unroll = cmp.Or(k.Unroll, w.unroll(t, c))
 	w.partsToFill = w.parts(t)
 
@@ -134,7 +136,15 @@ func takeClosest(s space.Space, input int) (space.Axis, space.Space) {
 // inFlight returns how many terms a thread should hold.
 func (p terms) inFlight(t *launch.Target) int {
 	const stateWords = 64
-	return min(kernel.InFlight(t, p.Formula.InputCount(), p.Formula.Weight()), stateWords/p.Operator.Words())
+	return min(kernel.InFlight(t, p.Formula.InputCount(), p.Formula.Weight()), stateWords/p.loopWords())
+}
+
+// loopWords returns those of a state in the inner loop, where a mean is only a sum.
+func (p terms) loopWords() int {
+	if p.Operator == RealMean {
+		return RealSum.Words()
+	}
+	return p.Operator.Words()
 }
 
 // quads makes a run one chunk of the widest input that varies along it.
@@ -143,7 +153,7 @@ func (p terms) quads(s space.Space, runAxis, inFlight int) int {
 	a := s.Axes[runAxis]
 	quads := min(kernel.QuadsToCover(a.Size), inFlight/kernel.Quad, mostQuads)
 	if !a.Inner { // each element has a state
-		quads = min(quads, max(mostStateQuads/p.Operator.Words(), 1))
+		quads = min(quads, max(mostStateQuads/p.loopWords(), 1))
 	}
 	for _, input := range p.inputs() {
 		if a.Strides[input] != 0 {
@@ -219,8 +229,19 @@ func (w tiling) unroll(t *launch.Target, c shaders.ReduceFormula) int {
 	if isLongRow := c.Along && c.Lanes >= manyLanes; isLongRow { // the rest of its shader is short
 		terms = 16
 	}
+	if hasManyTotals := c.Compensated && !c.Along && c.Quads > 1; hasManyTotals { // so a core holds fewer threads
+		terms = 32
+	}
 	terms = min(terms, 2*terms/c.Inputs, w.inFlight(t))
 	return space.FloorPow2(terms / (kernel.Quad * c.Quads * c.Rows))
+}
+
+// isCompensated reports whether a thread's sum needs compensation, which costs registers. A few additions keep within
+// the error bound without. Parts leave some of the bound to their merge, unless a tile has several rows and so few lanes.
+func (w tiling) isCompensated(rows int) bool {
+	const mostPlainTiles = 16
+	isFloatSum := w.Operator == RealSum || w.Operator == RealMean
+	return isFloatSum && (w.tilesEach() > mostPlainTiles || w.isPart && rows == 1)
 }
 
 // tilesEach returns the tiles of one thread.
@@ -261,8 +282,9 @@ func (w tiling) constants(t *launch.Target, s space.Space, runAxis, quads int) s
 	}
 	c.Quads, c.Operands, c.LanesConstants = quads, w.operands(), kernel.Lanes(t)
 	c.TypeOut, c.ToStates = kernel.WordsOf(s, Out)
-	if c.Operator = w.Operator; c.Operator == WideSum {
-		c.Operator = shaders.LongSum // one dispatch adds fewer than 2³¹ terms
+	c.Operator, c.Checked = w.Operator, w.Epilogue.Checked
+	if c.Operator == WideSum {
+		c.Operator = LongSum // one dispatch adds fewer than 2³¹ terms
 	}
 	return c
 }

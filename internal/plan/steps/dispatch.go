@@ -48,6 +48,17 @@ func (d *Dispatch) BindFirst(s space.Space, n int) {
 	}
 }
 
+// BindReport gives report.glsl the next binding. With no failure the kernel never writes there, but
+// validation counts the binding as written, so it gets the output, where writes are ordered.
+func (d *Dispatch) BindReport(s space.Space, failure launch.Failure) {
+	if failure == nil {
+		d.Bind(s, space.Out)
+		return
+	}
+	d.step.Bindings = append(d.step.Bindings, launch.Binding{Slot: launch.Report, Written: true})
+	d.step.Failure = failure
+}
+
 // Spill returns the uniform block, which is sent only if this is called.
 func (d *Dispatch) Spill() *shaders.Spill {
 	d.spilled = true
