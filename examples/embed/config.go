@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"path/filepath"
-	"strings"
 )
 
 // config is what a folder says of its model. The exported fields are BERT's, in config.json.
@@ -21,9 +21,10 @@ type config struct {
 	Epsilon    float64 `json:"layer_norm_eps"`
 	Positions  int     `json:"max_position_embeddings"`
 	Position   string  `json:"position_embedding_type"`
+	IsDecoder  bool    `json:"is_decoder"`
+	Tokenizer  string  `json:"tokenizer_class"`
 
-	longest    int  // sentence, in tokens
-	poolsFirst bool // the embedding is the first token's, not the mean
+	sentenceSettings
 	normalizes bool
 }
 
@@ -68,50 +69,23 @@ func readConfig(folder string) (config, error) {
 		return c, fmt.Errorf("%s: the model's type is %q; only bert and distilbert are supported", path, c.Family)
 	case c.Position != "absolute":
 		return c, fmt.Errorf("%s: its positions are %q; only absolute ones are supported", path, c.Position)
+	case c.IsDecoder:
+		return c, fmt.Errorf("%s: is_decoder is not supported", path)
 	case activations[c.Activation] == nil:
 		return c, fmt.Errorf("%s: the activation %q is not supported", path, c.Activation)
 	case min(c.Vocabulary, c.Width, c.Layers, c.Heads, c.Positions-1) < 1 || c.Width%c.Heads != 0:
 		return c, fmt.Errorf("%s: its sizes make no model: %+v", path, c)
 	}
-	err := c.readPooling(folder)
+	var err error
+	c.sentenceSettings, err = readSentenceSettings(folder)
 	return c, err
 }
 
-// readPooling reads the files that sentence-transformers adds, if they are there.
-func (c *config) readPooling(folder string) error {
-	var (
-		sentences struct {
-			Longest int `json:"max_seq_length"`
-		}
-		modules []struct{ Type string }
-		pooling map[string]json.RawMessage
-	)
-	err := cmp.Or(
-		readJSON(filepath.Join(folder, "sentence_bert_config.json"), false, &sentences),
-		readJSON(filepath.Join(folder, "modules.json"), false, &modules),
-		readJSON(filepath.Join(folder, "1_Pooling", "config.json"), false, &pooling),
-	)
-	if err != nil {
-		return err
-	}
+// dimensions returns the length of an embedding.
+func (c *config) dimensions() int { return min(cmp.Or(c.truncatedTo, c.Width), c.Width) }
+
+// longest returns the most tokens in a sentence. As in sentence-transformers, its own limit takes the place of the tokenizer's.
+func (c *config) longest(words *vocabulary) int {
 	const shortest = 2 // [CLS] and [SEP]
-	c.longest = max(min(cmp.Or(sentences.Longest, c.Positions), c.Positions), shortest)
-	for _, module := range modules {
-		if kind := strings.TrimPrefix(filepath.Ext(module.Type), "."); kind != "Transformer" && kind != "Pooling" && kind != "Normalize" {
-			return fmt.Errorf("%s: the module %s is not supported", folder, module.Type)
-		}
-	}
-	var modes []string
-	for key, value := range pooling {
-		if mode, isFlag := strings.CutPrefix(key, "pooling_mode_"); isFlag && string(value) == "true" {
-			modes = append(modes, strings.TrimSuffix(strings.TrimSuffix(mode, "_tokens"), "_token"))
-		} else if key == "pooling_mode" {
-			modes = append(modes, strings.Trim(string(value), `"`))
-		}
-	}
-	mode := cmp.Or(strings.Join(modes, " and "), "mean")
-	if c.poolsFirst = mode == "cls"; mode != "mean" && mode != "cls" {
-		return fmt.Errorf("%s: it pools by %s; only mean and cls are supported", folder, mode)
-	}
-	return nil
+	return max(int(min(cmp.Or(float64(c.mostTokens), words.mostTokens, math.Inf(1)), float64(c.Positions))), shortest)
 }

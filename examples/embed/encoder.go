@@ -95,7 +95,7 @@ func (e *encoder) prepare(sentences [][]int32, waiting []int) (b *batch, err err
 		e.tokens = append(append(append(e.tokens, sentences[i]...), padding...), int32(len(sentences[i])))
 	}
 	if b.input, err = engine.Upload(b.stream, e.tokens, shape.sentences, shape.length+1); err == nil {
-		b.output, err = engine.Zeros(b.stream, tensor.F32, shape.sentences, e.model.Width)
+		b.output, err = engine.Zeros(b.stream, tensor.F32, shape.sentences, e.model.dimensions())
 	}
 	if err == nil {
 		b.program, err = e.program(shape, b.input, b.output)
@@ -109,7 +109,7 @@ func (e *encoder) prepare(sentences [][]int32, waiting []int) (b *batch, err err
 // finish waits for a batch, and puts its embeddings in their places.
 func (e *encoder) finish(b *batch, embeddings []float32) error {
 	defer b.stream.Close()
-	width := e.model.Width
+	width := e.model.dimensions()
 	e.rows = slices.Grow(e.rows[:0], len(b.members)*width)[:len(b.members)*width]
 	err := engine.ReadInto(b.stream, b.output, e.rows)
 	for row, i := range b.members {

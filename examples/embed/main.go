@@ -7,23 +7,19 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"io"
 	"log"
+	"math"
 	"os"
 	"os/signal"
 	"path/filepath"
 	"slices"
-	"strings"
+	"syscall"
 	"time"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/vktensor/vktensor/engine"
 	"github.com/vktensor/vktensor/tensor"
@@ -52,7 +48,7 @@ func main() {
 	}
 	c.input = flag.Arg(0)
 
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx, os.Stderr, c)
 	stop()
 	if err != nil {
@@ -64,7 +60,7 @@ func (c settings) check() (dtype tensor.DType, err error) {
 	if c.model == "" {
 		return 0, errors.New("give the model's folder with -model")
 	}
-	if _, err := os.Stat(filepath.Dir(c.output)); err != nil { // before the work is done in vain
+	if err := c.checkOutput(); err != nil { // before the work is done in vain
 		return 0, fmt.Errorf("-o: %w", err)
 	}
 	if c.dtype == "" {
@@ -76,6 +72,26 @@ func (c settings) check() (dtype tensor.DType, err error) {
 	return dtype, nil
 }
 
+func (c settings) weightsPath() string { return filepath.Join(c.model, "model.safetensors") }
+
+func (c settings) checkOutput() error {
+	// A file that cannot be found is the same as no other.
+	output, _ := os.Stat(c.output)
+	weights, _ := os.Stat(c.weightsPath())
+	input, _ := os.Stat(c.input)
+	if c.input == "" {
+		input, _ = os.Stdin.Stat()
+	}
+	if os.SameFile(output, input) || os.SameFile(output, weights) {
+		return fmt.Errorf("%s is an input, and would be overwritten", c.output)
+	}
+	if _, err := tensorfile.OutputFormat(c.output); err != nil {
+		return err
+	}
+	_, err := os.Stat(filepath.Dir(c.output))
+	return err
+}
+
 func run(ctx context.Context, progress io.Writer, c settings) error {
 	dtype, err := c.check()
 	if err != nil {
@@ -85,7 +101,7 @@ func run(ctx context.Context, progress io.Writer, c settings) error {
 	if err != nil {
 		return err
 	}
-	words, err := readVocabulary(c.model, shape.Vocabulary)
+	words, err := readVocabulary(c.model, shape)
 	if err != nil {
 		return err
 	}
@@ -93,7 +109,7 @@ func run(ctx context.Context, progress io.Writer, c settings) error {
 	if err != nil {
 		return err
 	}
-	sentences := tokenize(progress, words, lines, shape.longest)
+	sentences := tokenize(progress, words, lines, shape)
 
 	e, err := engine.Open()
 	if err != nil {
@@ -103,13 +119,13 @@ func run(ctx context.Context, progress io.Writer, c settings) error {
 	s := e.NewStream(ctx)
 	defer s.Close()
 	shape.normalizes = !c.raw
-	m, err := loadModel(s, filepath.Join(c.model, "model.safetensors"), shape, dtype)
+	m, err := loadModel(s, c.weightsPath(), shape, dtype)
 	if err != nil {
 		return err
 	}
 	encoder := newEncoder(ctx, e, m, c.batchTokens)
 	defer encoder.close()
-	start, embeddings := time.Now(), make([]float32, len(lines)*shape.Width)
+	start, embeddings := time.Now(), make([]float32, len(lines)*shape.dimensions())
 	err = encoder.encode(sentences, embeddings, func(done int) {
 		fmt.Fprintf(progress, "\r%d of %d lines, %.0f a second ", done, len(lines), float64(done)/time.Since(start).Seconds())
 	})
@@ -117,9 +133,12 @@ func run(ctx context.Context, progress io.Writer, c settings) error {
 	if err != nil {
 		return err
 	}
-	array, err := tensor.FromSlice(embeddings, len(lines), shape.Width)
+	if i := slices.IndexFunc(embeddings, func(x float32) bool { return !(max(x, -x) <= math.MaxFloat32) }); i >= 0 {
+		return fmt.Errorf("the embedding of line %d holds NaN or an infinity: the weights are damaged, or a value overflowed %v", i/shape.dimensions()+1, m.dtype)
+	}
+	array, err := tensor.FromSlice(embeddings, len(lines), shape.dimensions())
 	if err == nil {
-		err = tensorfile.Save(c.output, array)
+		err = tensorfile.SaveContext(ctx, c.output, map[string]*tensor.Array{"arr_0": array})
 	}
 	if err == nil {
 		fmt.Fprintf(progress, "wrote %s: %v, computed in %v on %s\n", c.output, array.Shape(), m.dtype, e.Device().Name)
@@ -128,10 +147,11 @@ func run(ctx context.Context, progress io.Writer, c settings) error {
 }
 
 // tokenize cuts the lines that are too long for the model, and says so.
-func tokenize(progress io.Writer, words *vocabulary, lines []string, longest int) (sentences [][]int32) {
+func tokenize(progress io.Writer, words *vocabulary, lines []string, c config) (sentences [][]int32) {
 	var cut []int
+	longest := c.longest(words)
 	for i, line := range lines {
-		tokens := words.encode(line)
+		tokens := words.encode(c.prepare(line))
 		if len(tokens) > longest {
 			tokens, cut = append(tokens[:longest-1], tokens[len(tokens)-1]), append(cut, i+1)
 		}
@@ -141,31 +161,4 @@ func tokenize(progress io.Writer, words *vocabulary, lines []string, longest int
 		fmt.Fprintf(progress, "lines that were cut to the model's %d tokens: %d, of which the first is line %d\n", longest, len(cut), cut[0])
 	}
 	return sentences
-}
-
-// readText reads a file, or for "" the standard input. It is in UTF-8, unless a byte order mark says UTF-16.
-func readText(path string) (string, error) {
-	in := os.Stdin
-	if path != "" {
-		var err error
-		if in, err = os.Open(path); err != nil {
-			return "", err
-		}
-		defer in.Close()
-	}
-	text, err := io.ReadAll(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
-	if err == nil && !utf8.Valid(text) {
-		err = fmt.Errorf("%s is not in UTF-8", cmp.Or(path, "the input"))
-	}
-	return string(text), err
-}
-
-// readLines keeps empty ones, so that row i belongs to line i.
-func readLines(path string) ([]string, error) {
-	text, err := readText(path)
-	lines := slices.Collect(strings.Lines(text))
-	for i, line := range lines {
-		lines[i] = strings.TrimRight(line, "\r\n")
-	}
-	return lines, err
 }

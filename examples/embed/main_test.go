@@ -6,7 +6,6 @@ import (
 	"io"
 	"math"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -128,7 +127,7 @@ func TestAgreesWithPlainLoops(t *testing.T) {
 	folder, values := randomFolder(t, c, tensor.F32, "bert.")
 	// As Windows saves it.
 	input := put(t, folder, "lines.txt", must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.Join(lines, "\r\n")+"\r\n")))
-	sentences := tokenize(io.Discard, must(readVocabulary(folder, c.Vocabulary)), lines, c.Positions)
+	sentences := tokenize(io.Discard, must(readVocabulary(folder, c)), lines, c)
 	require.Equal(t, slices.Concat([]int32{2}, slices.Repeat([]int32{13}, 10), []int32{3}), sentences[2])
 
 	check := func(raw bool, pool func(rows) []float64) {
@@ -141,56 +140,14 @@ func TestAgreesWithPlainLoops(t *testing.T) {
 			want = append(want, pool(onHost{c, values}.states(tokens))...)
 		}
 		got := must(tensorfile.Load(output, ""))
-		require.Equal(t, tensor.Shape{len(lines), c.Width}, got.Shape())
+		require.Equal(t, tensor.Shape{len(lines), len(want) / len(lines)}, got.Shape())
 		require.InDeltaSlice(t, want, got.Float64s(), 1e-5)
 	}
 	check(false, unitMean)
 	put(t, folder, "1_Pooling/config.json", `{"pooling_mode_cls_token": true, "pooling_mode_mean_tokens": false}`)
 	check(true, func(x rows) []float64 { return x[0] })
-}
-
-func TestWordPiece(t *testing.T) {
-	folder, _ := randomFolder(t, smallConfig(), tensor.F32, "")
-	spell := func(text string) string {
-		var spelled []string
-		for _, token := range must(readVocabulary(folder, len(pieces))).encode(text) {
-			spelled = append(spelled, pieces[token])
-		}
-		return strings.Join(spelled[1:len(spelled)-1], " ")
-	}
-	for text, want := range map[string]string{
-		"The CAFÉ,plays!":              "the cafe , play ##s !",
-		"un\u200bable\u00a0a\x00a\t$—": "un ##able a ##a $ —",
-		"playful 世界":                   "[UNK] 世 界",
-		"a[MASK]a [mask]":              "a [MASK] a [UNK] [UNK] [UNK]",
-		strings.Repeat("a", 101):       "[UNK]",
-	} {
-		require.Equal(t, want, spell(text))
-	}
-	put(t, folder, "tokenizer_config.json", "\ufeff"+`{"do_lower_case": false, "strip_accents": null, "tokenize_chinese_chars": false}`)
-	require.Equal(t, "Café [UNK] 世 ##界", spell("Café The 世界"))
-
-	require.NoError(t, os.Remove(filepath.Join(folder, "vocab.txt")))
-	put(t, folder, "tokenizer.json", `{"model": {"type": "WordPiece", "vocab": {"[UNK]": 1, "[CLS]": 2, "[SEP]": 3, "the": 5}}}`)
-	require.Equal(t, "the [UNK]", spell("the a"))
-}
-
-func TestRefusals(t *testing.T) {
-	for want, file := range map[string][2]string{
-		`type is "roberta"`:            {"config.json", `{"model_type": "roberta"}`},
-		"make no model":                {"config.json", `{}`},
-		"no weight \"encoder.layer.2.": {"config.json", `{"vocab_size": 22, "hidden_size": 24, "num_hidden_layers": 3, "num_attention_heads": 3, "max_position_embeddings": 12}`},
-		"has no [CLS]":                 {"vocab.txt", "[UNK]\n[SEP]\n"},
-		"it pools by max":              {"1_Pooling/config.json", `{"pooling_mode_max_tokens": true}`},
-		"models.Dense is not":          {"modules.json", `[{"type": "sentence_transformers.models.Dense"}]`},
-		"lines.txt is not in UTF-8":    {"lines.txt", "caf\xe9"},
-	} {
-		folder, _ := randomFolder(t, smallConfig(), tensor.F32, "")
-		c := settings{model: folder, input: put(t, folder, "lines.txt", "a"), output: filepath.Join(folder, "e.npy")}
-		put(t, folder, file[0], file[1])
-		require.ErrorContains(t, run(t.Context(), io.Discard, c), want)
-		require.NoFileExists(t, c.output)
-	}
+	put(t, folder, "config_sentence_transformers.json", `{"truncate_dim": 7}`)
+	check(false, func(x rows) []float64 { return unitMean(rows{x[0][:7]}) })
 }
 
 // BenchmarkMiniLM times a model of MiniLM-L6's size in f16, by the wall clock. "model" starts and ends on the

@@ -14,7 +14,7 @@ type model struct {
 	dtype            tensor.DType
 	words, positions *engine.Tensor
 	places           *engine.Tensor // 0, 1, 2…
-	unitGain         *engine.Tensor // 1/√width, with which an RMS norm gives length 1
+	unitGain         *engine.Tensor // 1/√dimensions, with which an RMS norm gives length 1
 	norm             affine
 	layers           []layer
 }
@@ -63,6 +63,7 @@ func (m *model) embed(g *expr.Graph, input *engine.Tensor) expr.Value {
 		isToken := g.Of(m.places).Slice(tensor.To(length)).Unsqueeze(-1).Less(lengths)
 		pooled = expr.Where(isToken, x.Cast(tensor.F32).Div(lengths), expr.Float(0)).Sum(1).Squeeze(1)
 	}
+	pooled = pooled.Slice(all, tensor.To(m.dimensions()))
 	if !m.normalizes {
 		return pooled
 	}

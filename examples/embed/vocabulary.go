@@ -1,10 +1,7 @@
 package main
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"unicode"
@@ -18,79 +15,71 @@ import (
 type vocabulary struct {
 	tokens               map[string]int32
 	first, last, unknown int32
+	prefix               string  // of a piece that continues a word
+	longestWord          int     // in characters
+	mostTokens           float64 // in a sentence, or 0
+	raw, folded          matcher // the tokens that are taken whole, before the text is folded and after
 	folding
 }
 
-// folding is what tokenizer_config.json says is done to the text first.
+// folding is what a BertNormalizer does to the text first.
 type folding struct {
-	Lowers      bool  `json:"do_lower_case"`
+	Cleans      bool  `json:"clean_text"`
+	Lowers      bool  `json:"lowercase"`
 	Strips      *bool `json:"strip_accents"` // nil for as Lowers
-	SplitsHanzi bool  `json:"tokenize_chinese_chars"`
+	SplitsHanzi bool  `json:"handle_chinese_chars"`
 }
 
-// readVocabulary reads vocab.txt, or else tokenizer.json. The model has embeddings for so many tokens.
-func readVocabulary(folder string, embeddings int) (*vocabulary, error) {
-	v := &vocabulary{tokens: map[string]int32{}, folding: folding{Lowers: true, SplitsHanzi: true}}
-	if err := readJSON(filepath.Join(folder, "tokenizer_config.json"), false, &v.folding); err != nil {
-		return nil, err
+// matcher finds some tokens in a text: the leftmost, and of those the longest.
+type matcher struct {
+	tokens  map[string]int32
+	pattern *regexp.Regexp
+}
+
+func newMatcher(tokens map[string]int32) (matcher, error) {
+	choices := []string{`$.`} // which never matches
+	for text := range tokens {
+		if text != "" {
+			choices = append(choices, regexp.QuoteMeta(text))
+		}
 	}
-	pieces, err := readLines(filepath.Join(folder, "vocab.txt"))
-	for i, piece := range pieces {
-		v.tokens[piece] = int32(i)
-	}
-	if errors.Is(err, fs.ErrNotExist) {
-		err = v.readTokenizer(filepath.Join(folder, "tokenizer.json"))
-	}
+	pattern, err := regexp.Compile(strings.Join(choices, "|"))
 	if err != nil {
-		return nil, fmt.Errorf("the vocabulary, in vocab.txt or tokenizer.json: %w", err)
+		return matcher{}, fmt.Errorf("its added tokens: %w", err)
 	}
-	for piece, token := range v.tokens {
-		if token < 0 || int(token) >= embeddings {
-			return nil, fmt.Errorf("%s: the vocabulary gives %q the number %d, but the model has %d tokens", folder, piece, token, embeddings)
-		}
-	}
-	for piece, place := range map[string]*int32{"[CLS]": &v.first, "[SEP]": &v.last, "[UNK]": &v.unknown} {
-		var known bool
-		if *place, known = v.tokens[piece]; !known {
-			return nil, fmt.Errorf("%s: the vocabulary has no %s", folder, piece)
-		}
-	}
-	return v, nil
+	pattern.Longest()
+	return matcher{tokens, pattern}, nil
 }
 
-func (v *vocabulary) readTokenizer(path string) error {
-	var kind struct{ Model struct{ Type string } }
-	if err := readJSON(path, true, &kind); err != nil {
-		return err
+// appendAll appends the tokens that m finds, and what appendRest makes of the text between them.
+func (m matcher) appendAll(tokens []int32, text string, appendRest func([]int32, string) []int32) []int32 {
+	start := 0
+	for _, found := range m.pattern.FindAllStringIndex(text, -1) {
+		tokens = append(appendRest(tokens, text[start:found[0]]), m.tokens[text[found[0]:found[1]]])
+		start = found[1]
 	}
-	if kind.Model.Type != "WordPiece" {
-		return fmt.Errorf("%s is of the kind %q; only WordPiece is supported", path, kind.Model.Type)
-	}
-	var file struct {
-		Model struct{ Vocab map[string]int32 }
-	}
-	err := readJSON(path, true, &file)
-	v.tokens = file.Model.Vocab
-	return err
+	return appendRest(tokens, text[start:])
 }
-
-// specials are taken whole, wherever they stand.
-var specials = regexp.MustCompile(`\[(PAD|UNK|CLS|SEP|MASK)\]`)
 
 // encode returns a sentence's tokens, between [CLS] and [SEP].
 func (v *vocabulary) encode(text string) []int32 {
-	tokens, start := []int32{v.first}, 0
-	for _, special := range specials.FindAllStringIndex(text, -1) {
-		if token, known := v.tokens[text[special[0]:special[1]]]; known {
-			tokens, start = append(v.appendPlain(tokens, text[start:special[0]]), token), special[1]
-		}
-	}
-	return append(v.appendPlain(tokens, text[start:]), v.last)
+	tokens := v.raw.appendAll([]int32{v.first}, text, func(tokens []int32, text string) []int32 {
+		return v.folded.appendAll(tokens, v.fold(text), v.appendWords)
+	})
+	return append(tokens, v.last)
 }
 
-func (v *vocabulary) appendPlain(tokens []int32, text string) []int32 {
-	for word := range strings.FieldsSeq(v.fold(text)) {
-		tokens = v.appendWord(tokens, word)
+// appendWords splits at spaces, and takes each mark of punctuation as a word.
+func (v *vocabulary) appendWords(tokens []int32, text string) []int32 {
+	for word := range strings.FieldsSeq(text) {
+		start := 0
+		for i, r := range word {
+			if unicode.IsPunct(r) || r < utf8.RuneSelf && unicode.IsSymbol(r) {
+				tokens = v.appendWord(v.appendWord(tokens, word[start:i]), string(r))
+				start = i + utf8.RuneLen(r)
+			}
+		}
+		tokens = v.appendWord(tokens, word[start:])
 	}
 	return tokens
 }
@@ -104,7 +93,7 @@ var hanzi = &unicode.RangeTable{
 	},
 }
 
-// fold returns text with its case and accents as the vocabulary has them, and with spaces between all its words.
+// fold returns text with its case and accents as the vocabulary has them, and with spaces around its Chinese characters.
 func (f folding) fold(text string) string {
 	strips := f.Lowers
 	if f.Strips != nil {
@@ -114,16 +103,16 @@ func (f folding) fold(text string) string {
 		text = norm.NFD.String(text)
 	}
 	if f.Lowers {
-		text = strings.ToLower(strings.ReplaceAll(text, "İ", "i̇")) // the one capital whose small letter is two characters
+		text = lower(text)
 	}
 	var folded strings.Builder
 	for _, r := range text {
-		isPunctuation := unicode.IsPunct(r) || r < utf8.RuneSelf && unicode.IsSymbol(r)
+		isControl := r == utf8.RuneError || unicode.In(r, unicode.Cc, unicode.Cf, unicode.Co)
 		switch {
-		case r == '\t', r == '\n', r == '\r':
+		case f.Cleans && (r == '\t' || r == '\n' || r == '\r' || !isControl && unicode.IsSpace(r)):
 			folded.WriteByte(' ')
-		case r == utf8.RuneError, unicode.In(r, unicode.Cc, unicode.Cf, unicode.Co), strips && unicode.Is(unicode.Mn, r):
-		case isPunctuation, f.SplitsHanzi && unicode.Is(hanzi, r):
+		case f.Cleans && isControl, strips && unicode.Is(unicode.Mn, r):
+		case f.SplitsHanzi && unicode.Is(hanzi, r):
 			folded.WriteString(" " + string(r) + " ")
 		default:
 			folded.WriteRune(r)
@@ -134,12 +123,11 @@ func (f folding) fold(text string) string {
 
 // appendWord takes the longest piece each time. A word that pieces cannot make is one [UNK].
 func (v *vocabulary) appendWord(tokens []int32, word string) []int32 {
-	const longestWord = 100 // characters
-	if utf8.RuneCountInString(word) > longestWord {
+	if utf8.RuneCountInString(word) > v.longestWord {
 		return append(tokens, v.unknown)
 	}
 	before := len(tokens)
-	for prefix := ""; word != ""; prefix = "##" {
+	for prefix := ""; word != ""; prefix = v.prefix {
 		end := len(word)
 		token, known := v.tokens[prefix+word]
 		for !known {
@@ -152,3 +140,6 @@ func (v *vocabulary) appendWord(tokens []int32, word string) []int32 {
 	}
 	return tokens
 }
+
+// lower is Python's, which gives one capital a small letter of two characters.
+func lower(text string) string { return strings.ToLower(strings.ReplaceAll(text, "İ", "i̇")) }

@@ -3,7 +3,9 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -39,6 +41,7 @@ type loader struct {
 	*expr.Graph
 	stored *weights.Set
 	names  map[string]string // in the file, by their plain forms
+	used   map[string]bool   // by their plain forms
 	dtype  tensor.DType
 	err    error
 }
@@ -49,6 +52,7 @@ func plainName(name, family string) string {
 }
 
 func (l *loader) get(name string) expr.Value {
+	l.used[name] = true
 	return l.From(l.stored.Get(cmp.Or(l.names[name], name)))
 }
 
@@ -74,7 +78,7 @@ func loadModel(s *engine.Stream, path string, c config, dtype tensor.DType) (*mo
 		return nil, err
 	}
 	defer stored.Release()
-	l, f := &loader{Graph: expr.On(s), stored: stored, names: map[string]string{}}, families[c.Family]
+	l, f := &loader{Graph: expr.On(s), stored: stored, names: map[string]string{}, used: map[string]bool{}}, families[c.Family]
 	for _, name := range stored.Names() {
 		l.names[plainName(name, c.Family)] = name
 	}
@@ -93,7 +97,7 @@ func loadModel(s *engine.Stream, path string, c config, dtype tensor.DType) (*mo
 	m := &model{config: c, dtype: l.dtype, words: l.keep(words), positions: l.keep(positions), norm: l.affine("embeddings.", "LayerNorm")}
 	var placesErr, gainErr error
 	m.places, placesErr = l.Eval(l.Range(c.Positions))
-	m.unitGain, gainErr = l.Eval(expr.Float(1 / math.Sqrt(float64(c.Width))))
+	m.unitGain, gainErr = l.Eval(expr.Float(1 / math.Sqrt(float64(c.dimensions()))))
 	l.err = cmp.Or(l.err, placesErr, gainErr)
 	for i := 0; i < c.Layers && l.err == nil; i++ {
 		prefix := fmt.Sprintf(f.layer, i)
@@ -102,8 +106,21 @@ func loadModel(s *engine.Stream, path string, c config, dtype tensor.DType) (*mo
 			up: l.affine(prefix, f.up), down: l.affine(prefix, f.down), feedNorm: l.affine(prefix, f.feedNorm),
 		})
 	}
-	if l.err != nil {
-		return nil, fmt.Errorf("%s: %w", path, l.err)
+	if err := cmp.Or(l.err, l.refuseUnused()); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return m, nil
+}
+
+// encoderWeight matches the weights that decide an embedding, and not those of a head, nor stored position numbers.
+var encoderWeight = regexp.MustCompile(`^(embeddings|encoder|transformer)\..*\.(weight|bias)$`)
+
+// refuseUnused names a weight that config.json leaves out, such as one of a further layer.
+func (l *loader) refuseUnused() error {
+	for _, name := range slices.Sorted(maps.Keys(l.names)) {
+		if encoderWeight.MatchString(name) && !l.used[name] {
+			return fmt.Errorf("it has the weight %.200q, for which the layers in config.json have no use", l.names[name])
+		}
+	}
+	return nil
 }

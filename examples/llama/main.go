@@ -13,6 +13,7 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"slices"
 	"time"
 
 	"github.com/vktensor/vktensor/engine"
@@ -71,6 +72,8 @@ func run(ctx context.Context, out, report io.Writer, c settings) error {
 		return errors.New("the prompt is empty, and this model has no token to begin with")
 	case c.count > shape.context-len(prompt):
 		return fmt.Errorf("the prompt has %d tokens and -n is %d, but the model's context holds %d", len(prompt), c.count, shape.context)
+	case shape.window > 0 && len(prompt)+c.count > shape.window:
+		return fmt.Errorf("the prompt has %d tokens and -n is %d, but a sliding window, here of %d, is not supported", len(prompt), c.count, shape.window)
 	}
 	if shape.vocabulary, shape.activations = len(words.pieces), tensor.F32; c.halves {
 		shape.activations = tensor.F16
@@ -96,7 +99,7 @@ func run(ctx context.Context, out, report io.Writer, c settings) error {
 		return err
 	}
 	fmt.Fprint(out, c.prompt)
-	took, err := generate(sequence, prompt, c.count, words.end, func(token int32) { fmt.Fprint(out, words.text(token)) })
+	took, err := generate(sequence, prompt, c.count, words.stops, func(token int32) { fmt.Fprint(out, words.text(token)) })
 	fmt.Fprintln(out)
 	if err == nil {
 		fmt.Fprintf(report, "%s: prompt: %v; continuation: %v\n", e.Device().Name, took.prompt, took.steps)
@@ -118,8 +121,8 @@ func (r rate) perSecond() float64 { return float64(r.tokens) / max(r.time, 1).Se
 
 type rates struct{ prompt, steps rate }
 
-// generate passes on up to count tokens, and stops before the token end. The first comes from the prompt, and each later one takes a step.
-func generate(s *sequence, prompt []int32, count int, end int32, emit func(int32)) (took rates, err error) {
+// generate passes on up to count tokens, and ends before one of the stops. The first comes from the prompt, and each later one takes a step.
+func generate(s *sequence, prompt []int32, count int, stops []int32, emit func(int32)) (took rates, err error) {
 	input, current := prompt, &took.prompt
 	for range count {
 		start := time.Now()
@@ -129,7 +132,7 @@ func generate(s *sequence, prompt []int32, count int, end int32, emit func(int32
 		}
 		current.tokens += len(input)
 		current.time += time.Since(start)
-		if token == end {
+		if slices.Contains(stops, token) {
 			break
 		}
 		emit(token)

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"io"
 	"math"
+	"math/rand/v2"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -54,6 +55,7 @@ func (h *onHost) rotate(x []float64, position int) []float64 {
 	for head := range slices.Chunk(x, h.headWidth) {
 		for i := 0; i < h.rotated; i += 2 {
 			sine, cosine := math.Sincos(float64(position) / h.ropeScale / math.Pow(h.ropeBase, float64(i)/float64(h.rotated)))
+			sine, cosine = h.ropeGain*sine, h.ropeGain*cosine
 			head[i], head[i+1] = head[i]*cosine-head[i+1]*sine, head[i]*sine+head[i+1]*cosine
 		}
 	}
@@ -152,12 +154,77 @@ func TestSentencePiece(t *testing.T) {
 	}
 }
 
+func TestStopsAtTheEndOfATurn(t *testing.T) {
+	const prompt = "the abc é!"
+	file := must(tensorfile.Open(smallModel().write(t, "", tensor.F32)))
+	defer file.Close()
+	host := onHost{smallModel().config, file, map[int][][]float64{}, map[int][][]float64{}}
+	var logits []float64
+	for _, token := range must(readVocabulary(file)).encode(prompt) {
+		logits = host.logits(token, "output")
+	}
+	first := int32(slices.Index(logits, slices.Max(logits)))
+	for name, change := range map[string]func(*randomModel){
+		"eot":     func(r *randomModel) { sample.SetKey(&r.GGUF, "tokenizer.ggml.eot_token_id", uint32(first)) },
+		"eom":     func(r *randomModel) { sample.SetKey(&r.GGUF, "tokenizer.ggml.eom_token_id", uint32(first)) },
+		"by name": func(r *randomModel) { r.renamed = map[int32]string{first: "<|im_end|>"} },
+	} {
+		r := smallModel()
+		change(r)
+		var out, report strings.Builder
+		require.NoError(t, run(t.Context(), &out, &report, settings{model: r.write(t, "", tensor.F32), prompt: prompt, count: 9}))
+		require.Equal(t, prompt+"\n", out.String(), name)
+		require.Contains(t, report.String(), "continuation: 0 tokens", name)
+	}
+}
+
+// mergePlainly looks at every pair for each merge.
+func (v *vocabulary) mergePlainly(text string) []string {
+	pieces := strings.Split(text, "")
+	for {
+		best, top := -1, math.Inf(-1)
+		for i := 0; i+1 < len(pieces); i++ {
+			if token, known := v.tokens[pieces[i]+pieces[i+1]]; known && v.scores[token] > top {
+				best, top = i, v.scores[token]
+			}
+		}
+		if best < 0 {
+			return pieces
+		}
+		pieces = slices.Replace(pieces, best, best+2, pieces[best]+pieces[best+1])
+	}
+}
+
+func TestMergesAsThePlainRuleDoes(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	word := func(length int) (text string) {
+		for range length {
+			text += []string{"a", "b", "é"}[random.IntN(3)]
+		}
+		return text
+	}
+	v := &vocabulary{tokens: map[string]int32{}}
+	for i := range 40 {
+		v.tokens[word(2+i%4)], v.scores = int32(i), append(v.scores, float64(random.IntN(8)))
+	}
+	for length := 1; length < 200; length++ {
+		text := word(length)
+		require.Equal(t, v.mergePlainly(text), v.merge(text), text)
+	}
+	long := strings.Repeat(word(100), 10_000) // which the plain rule would take hours over
+	require.Equal(t, long, strings.Join(v.merge(long), ""))
+}
+
 func TestRefusals(t *testing.T) {
 	for want, change := range map[string]func(*randomModel, *settings){
-		"context holds 40":   func(_ *randomModel, c *settings) { c.count = 40 },
-		"cannot be negative": func(_ *randomModel, c *settings) { c.count = -1 },
-		"make no model":      func(r *randomModel, _ *settings) { r.keyHeads = 3 },
-		`scaled by "yarn"`:   func(r *randomModel, _ *settings) { sample.SetKey(&r.GGUF, "llama.rope.scaling.type", "yarn") },
+		"context holds 40":                    func(_ *randomModel, c *settings) { c.count = 40 },
+		"cannot be negative":                  func(_ *randomModel, c *settings) { c.count = -1 },
+		"NaN or infinite":                     func(r *randomModel, _ *settings) { r.ropeGain = 1e30 },
+		"sliding window, here of 3":           func(r *randomModel, _ *settings) { sample.SetKey(&r.GGUF, "llama.attention.sliding_window", uint32(3)) },
+		`causal is "false"`:                   func(r *randomModel, _ *settings) { sample.SetKey(&r.GGUF, "llama.attention.causal", false) },
+		`the key "llama.attention.clamp_kqv"`: func(r *randomModel, _ *settings) { sample.SetKey(&r.GGUF, "llama.attention.clamp_kqv", float32(8)) },
+		"make no model":                       func(r *randomModel, _ *settings) { r.keyHeads = 3 },
+		`scaled by "yarn"`:                    func(r *randomModel, _ *settings) { sample.SetKey(&r.GGUF, "llama.rope.scaling.type", "yarn") },
 		`"blk.0.attn_q.bias", which this program does not know`: func(r *randomModel, _ *settings) {
 			r.Add("blk.0.attn_q.bias", sample.GGMLTypes[tensor.F32], make([]byte, 256), 64)
 		},
@@ -182,7 +249,7 @@ func BenchmarkTokens(b *testing.B) {
 		b.Run(dtype.String(), func(b *testing.B) {
 			r := &randomModel{config: config{
 				layers: 8, width: 1024, hidden: 2816, context: 2048, heads: 16, keyHeads: 4, headWidth: 64, rotated: 64,
-				ropeBase: 10000, ropeScale: 1, epsilon: 1e-5, vocabulary: 32000, activations: tensor.F32,
+				ropeBase: 10000, ropeScale: 1, ropeGain: 1, epsilon: 1e-5, vocabulary: 32000, activations: tensor.F32,
 			}}
 			file := must(tensorfile.Open(r.write(b, filepath.Join(cmp.Or(*keptIn, b.TempDir()), dtype.String()+".gguf"), dtype)))
 			defer file.Close()
@@ -196,7 +263,7 @@ func BenchmarkTokens(b *testing.B) {
 			}
 			once := func() rates {
 				q.length = 0
-				return must(generate(q, prompt, 1+steps, -1, func(int32) {}))
+				return must(generate(q, prompt, 1+steps, nil, func(int32) {}))
 			}
 			once() // which compiles
 			var prompts, continuations float64

@@ -28,13 +28,14 @@ var learned = []string{"▁t", "he", "▁the", "ab", "bc", "aa", "▁", "t", "h"
 type randomModel struct {
 	sample.GGUF
 	config
-	isTied bool
+	isTied  bool
+	renamed map[int32]string // pieces
 }
 
 func smallModel() *randomModel {
 	return &randomModel{config: config{
 		layers: 2, width: 64, hidden: 96, context: 40, heads: 4, keyHeads: 2, headWidth: 16, rotated: 12,
-		ropeBase: 100, ropeScale: 2, epsilon: 1e-5, vocabulary: 300,
+		ropeBase: 100, ropeScale: 2, ropeGain: 0.75, epsilon: 1e-5, vocabulary: 300,
 	}}
 }
 
@@ -45,6 +46,9 @@ func (r *randomModel) addVocabulary() {
 	}
 	for pieces = append(pieces, learned...); len(pieces) < r.vocabulary; {
 		pieces = append(pieces, fmt.Sprint("▁w", len(pieces)))
+	}
+	for token, piece := range r.renamed {
+		pieces[token] = piece
 	}
 	kinds = append(kinds, slices.Repeat([]int32{int32(normalPiece)}, len(pieces)-len(kinds))...)
 	scores := make([]float32, len(pieces))
@@ -66,7 +70,10 @@ func (r *randomModel) write(t testing.TB, path string, types ...tensor.DType) st
 	} {
 		sample.SetKey(&r.GGUF, "llama."+key, uint32(size))
 	}
-	for key, x := range map[string]float64{"attention.layer_norm_rms_epsilon": r.epsilon, "rope.freq_base": r.ropeBase, "rope.scaling.factor": r.ropeScale} {
+	for key, x := range map[string]float64{
+		"attention.layer_norm_rms_epsilon": r.epsilon, "rope.freq_base": r.ropeBase,
+		"rope.scaling.factor": r.ropeScale, "rope.scaling.attn_factor": r.ropeGain,
+	} {
 		sample.SetKey(&r.GGUF, "llama."+key, float32(x))
 	}
 	r.addVocabulary()

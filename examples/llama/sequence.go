@@ -15,6 +15,9 @@ import (
 // longestPass bounds the memory that a long prompt takes.
 const longestPass = 512
 
+// noToken is chosen when the logits are not finite.
+const noToken = -1
+
 // sequence is the tokens so far, as their keys and values.
 type sequence struct {
 	*model
@@ -52,11 +55,13 @@ func (m *model) rotaryTable(positions int) []float32 {
 	for position := range positions {
 		var cosines, sines []float32
 		for i := 0; i < m.headWidth; i += 2 {
-			angle := 0.0
+			angle, gain := 0.0, 1.0
 			if i < m.rotated {
 				angle = float64(position) / m.ropeScale * math.Pow(m.ropeBase, -float64(i)/float64(m.rotated))
+				gain = m.ropeGain
 			}
 			sine, cosine := math.Sincos(angle)
+			sine, cosine = gain*sine, gain*cosine
 			cosines, sines = append(cosines, float32(cosine), float32(cosine)), append(sines, float32(-sine), float32(sine))
 		}
 		table = append(append(table, cosines...), sines...)
@@ -81,7 +86,8 @@ func (q *sequence) queue(s *engine.Stream, parameters []*engine.Tensor) error {
 	if err != nil {
 		return err
 	}
-	return g.Store(q.chosen, logits.ArgMax())
+	isFinite := logits.Max().Abs().LessEqual(expr.Float(math.MaxFloat32))
+	return g.Store(q.chosen, expr.Where(isFinite, logits.ArgMax(), expr.Int(noToken)))
 }
 
 // warm compiles what a prompt needs, on all cores.
@@ -112,6 +118,9 @@ func (q *sequence) next(tokens []int32) (int32, error) {
 	chosen, err := engine.Read[int32](s, q.chosen)
 	if err != nil {
 		return 0, err
+	}
+	if chosen[0] == noToken {
+		return 0, fmt.Errorf("after %d tokens the logits are NaN or infinite: the weights are damaged, or a value overflowed f16", q.length)
 	}
 	return chosen[0], nil
 }

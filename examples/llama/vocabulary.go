@@ -1,9 +1,7 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
-	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -28,13 +26,19 @@ const space = "▁"
 
 // vocabulary is SentencePiece's: text starts as characters, and the neighbours that make the best piece merge first.
 type vocabulary struct {
-	pieces               []string
-	scores               []float64
-	kinds                []pieceKind
-	tokens               map[string]int32
-	specials             *regexp.Regexp // the pieces that are taken whole
-	begin, end, unknown  int32
-	addsBegin, addsSpace bool
+	pieces                        []string
+	scores                        []float64
+	kinds                         []pieceKind
+	tokens                        map[string]int32
+	specials                      *regexp.Regexp // the pieces that are taken whole
+	begin, end, unknown           int32
+	stops                         []int32 // the tokens that end a text or a turn
+	addsBegin, addsEnd, addsSpace bool
+}
+
+// endsOfTurn are the pieces at which llama.cpp stops, whether or not a file names them.
+var endsOfTurn = []string{
+	"<|eot_id|>", "<|eom_id|>", "<|im_end|>", "<|end|>", "<|endoftext|>", "<|end_of_text|>", "<end_of_turn>", "<EOT>", space + "<EOT>",
 }
 
 func readVocabulary(file *tensorfile.File) (*vocabulary, error) {
@@ -54,6 +58,9 @@ func readVocabulary(file *tensorfile.File) (*vocabulary, error) {
 		return int32(usual)
 	}
 	v.unknown, v.begin, v.end = token("unknown", 0), token("bos", 1), token("eos", 2)
+	v.stops = []int32{v.end, token("eot", int64(v.end)), token("eom", int64(v.end))}
+	v.addsEnd = optional(m, "tokenizer.ggml.add_eos_token", false)
+	m.demand("tokenizer.ggml.remove_extra_whitespaces", "false")
 	if m.err != nil {
 		return nil, m.err
 	}
@@ -63,6 +70,9 @@ func readVocabulary(file *tensorfile.File) (*vocabulary, error) {
 	var specials []string
 	for i, piece := range v.pieces {
 		kind := pieceKind(kinds[i])
+		if slices.Contains(endsOfTurn, piece) { // some files call these ordinary pieces
+			v.stops, kind = append(v.stops, int32(i)), controlPiece
+		}
 		v.tokens[piece], v.kinds = int32(i), append(v.kinds, kind)
 		if piece != "" && (kind == unknownPiece || kind == controlPiece || kind == userPiece) {
 			specials = append(specials, regexp.QuoteMeta(piece))
@@ -86,14 +96,18 @@ func (v *vocabulary) encode(text string) (tokens []int32) {
 		tokens = append(v.appendPlain(tokens, text[start:special[0]]), v.tokens[text[special[0]:special[1]]])
 		start = special[1]
 	}
-	return v.appendPlain(tokens, text[start:])
+	tokens = v.appendPlain(tokens, text[start:])
+	if v.addsEnd {
+		tokens = append(tokens, v.end)
+	}
+	return tokens
 }
 
 func (v *vocabulary) appendPlain(tokens []int32, text string) []int32 {
 	if text != "" && v.addsSpace {
 		text = " " + text
 	}
-	for _, piece := range v.merge(strings.Split(strings.ReplaceAll(text, " ", space), "")) {
+	for _, piece := range v.merge(strings.ReplaceAll(text, " ", space)) {
 		if token, known := v.tokens[piece]; known {
 			tokens = append(tokens, token)
 			continue
@@ -107,36 +121,6 @@ func (v *vocabulary) appendPlain(tokens []int32, text string) []int32 {
 		}
 	}
 	return tokens
-}
-
-// merge joins neighbours while any make a piece: the best first, and of equals the leftmost.
-func (v *vocabulary) merge(pieces []string) []string {
-	none := math.Inf(-1)
-	scoreAt := func(i int) float64 { // of joining piece i to the next
-		if i+1 < len(pieces) {
-			if token, known := v.tokens[pieces[i]+pieces[i+1]]; known {
-				return v.scores[token]
-			}
-		}
-		return none
-	}
-	scores := make([]float64, len(pieces))
-	for i := range scores {
-		scores[i] = scoreAt(i)
-	}
-	for len(pieces) > 1 {
-		top := slices.MaxFunc(scores, cmp.Compare)
-		if top == none {
-			break
-		}
-		best := slices.Index(scores, top)
-		pieces = slices.Replace(pieces, best, best+2, pieces[best]+pieces[best+1])
-		scores = slices.Replace(scores, best, best+2, scoreAt(best))
-		if best > 0 {
-			scores[best-1] = scoreAt(best - 1)
-		}
-	}
-	return pieces
 }
 
 // text returns what a token adds to the text, which may be part of a character.
