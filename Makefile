@@ -138,7 +138,7 @@ dist-%:
 	@$(if $(filter windows-%,$*),$(SETUP) zip)
 	rm -rf dist/vktensor-$** && mkdir -p dist/vktensor-$*
 	CGO_ENABLED=0 GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*)) go build -trimpath -ldflags=-s -o dist/vktensor-$*/ ./tools/vkt
-	cp -r README.md LICENSE docs engine/glsl/vktensor_v1.glsl dist/vktensor-$*
+	cp -r README.md CHANGELOG.md LICENSE docs engine/glsl/vktensor_v1.glsl dist/vktensor-$*
 	cd dist && $(if $(filter windows-%,$*),zip -qr vktensor-$*.zip,tar -czf vktensor-$*.tar.gz) vktensor-$*
 
 # On any other platform everything compiles, and Open says why it cannot. An x86-64 machine can run this one.

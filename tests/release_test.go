@@ -46,28 +46,41 @@ var _ = ops.Quantized(struct {
 	Scales *engine.Tensor
 }{})
 
-//go:embed testdata/releases/cf41c6c/*.*
+//go:embed testdata/releases/*/*.*
 var releaseFiles embed.FS
 
-func releaseFile(name string) []byte {
-	return must(releaseFiles.ReadFile("testdata/releases/cf41c6c/" + name))
+// release is the name of a folder of files that one stored.
+type release string
+
+func eachRelease(t *testing.T, test func(*testing.T, release)) {
+	folders := must(releaseFiles.ReadDir("testdata/releases"))
+	require.GreaterOrEqual(t, len(folders), 2)
+	for _, folder := range folders {
+		t.Run(folder.Name(), func(t *testing.T) { test(t, release(folder.Name())) })
+	}
 }
 
-func releasePath(t *testing.T, name string) string {
+func (r release) file(name string) []byte {
+	return must(releaseFiles.ReadFile("testdata/releases/" + string(r) + "/" + name))
+}
+
+func (r release) path(t *testing.T, name string) string {
 	path := filepath.Join(t.TempDir(), name)
-	require.NoError(t, os.WriteFile(path, releaseFile(name), 0o600))
+	require.NoError(t, os.WriteFile(path, r.file(name), 0o600))
 	return path
 }
 
-// releaseDriver made the release's profile and cache.
+// releaseDriver made each release's profile and cache.
 var releaseDriver = cachefile.Driver{
 	Vendor: 0x10005, Version: 0x6802003, CacheUUID: [16]byte([]byte("26.2.3aaaaaaaaaa")), Name: "llvmpipe Mesa 26.2.3 (LLVM 23.1.1)",
 }
 
-func TestReleasedProfile(t *testing.T) {
-	path := releasePath(t, "profile.json")
+func TestReleasedProfile(t *testing.T) { eachRelease(t, testReleasedProfile) }
+
+func testReleasedProfile(t *testing.T, from release) {
+	path := from.path(t, "profile.json")
 	var stored struct{ Kernels map[string]string }
-	require.NoError(t, json.Unmarshal(releaseFile("profile.json"), &stored))
+	require.NoError(t, json.Unmarshal(from.file("profile.json"), &stored))
 	kernels := must(profile.Load(path, "llvmpipe (LLVM 23.1.1, 256 bits)", releaseDriver.Name))
 	require.Equal(t, stored.Kernels, kernels)
 	require.Subset(t, namesOf(slices.Concat(elementwise.Kernels(), product.Kernels(), reduction.Kernels())), slices.Collect(maps.Values(kernels)))
@@ -78,13 +91,15 @@ func TestReleasedProfile(t *testing.T) {
 	require.NoError(t, e.LoadProfile(path))
 	r := rigOn(t, e)
 	r.mul(r.random(tensor.F32, dense, 5, 16), r.random(tensor.F32, dense, 16))
-	require.Equal(t, []string{"each/even", "each-flat"}, []string{r.plan.Class, r.plan.Choice})
+	require.Equal(t, []string{"each/even", kernels["each/even"]}, []string{r.plan.Class, r.plan.Choice})
 }
 
 func TestAProfileMayNameAKernelThatIsGone(t *testing.T) {
 	for gone, successor := range map[string]string{"sweep": "matrix-strip", "matrix-128x256": "matrix-160x192", "tile-128x64": "tile-64x128"} {
 		h100 := knownDevice("h100")
-		h100.Tuned = map[string]string{"shallow/f16": gone}
+		path := filepath.Join(t.TempDir(), "profile.json")
+		require.NoError(t, profile.Save(path, "card", "driver", map[string]string{"shallow/f16": gone}))
+		h100.Tuned = must(profile.Load(path, "card", "driver"))
 		var choice string
 		s := planOnly(h100, func(p *launch.Plan) { choice = p.Choice })
 		x := must(engine.Zeros(s, tensor.F16, 5000, 64))
@@ -101,8 +116,10 @@ func namesOf(kernels []launch.Candidate) (names []string) {
 	return names
 }
 
-func TestReleasedPipelineCache(t *testing.T) {
-	path, whole := releasePath(t, "pipelines.cache"), releaseFile("pipelines.cache")
+func TestReleasedPipelineCache(t *testing.T) { eachRelease(t, testReleasedPipelineCache) }
+
+func testReleasedPipelineCache(t *testing.T, from release) {
+	path, whole := from.path(t, "pipelines.cache"), from.file("pipelines.cache")
 	const vulkanHeaderBytes = 32 // all that this driver stores
 	require.Equal(t, whole[len(whole)-vulkanHeaderBytes:], must(cachefile.Load(path, releaseDriver)))
 
@@ -111,9 +128,11 @@ func TestReleasedPipelineCache(t *testing.T) {
 	require.NoError(t, e.Close(), "on any driver it counts as a cache")
 }
 
-func TestReleasedShaderAndInclude(t *testing.T) {
-	require.Equal(t, string(releaseFile("vktensor_v1.glsl")), engine.IncludeV1())
-	r, k := newRig(t), must(shared.NewKernel("axpy", releaseFile("axpy.spv")))
+func TestReleasedShaderAndInclude(t *testing.T) { eachRelease(t, testReleasedShaderAndInclude) }
+
+func testReleasedShaderAndInclude(t *testing.T, from release) {
+	require.Equal(t, string(from.file("vktensor_v1.glsl")), engine.IncludeV1())
+	r, k := newRig(t), must(shared.NewKernel("axpy", from.file("axpy.spv")))
 	y := r.random(tensor.F32, form{order: []int{5, 0, 3, 1, 4, 2}, steps: []int{1, -1, 2, 1, 1, -3}, guard: 3}, 2, 3, 2, 4, 3, 5)
 	x := r.random(tensor.F32, form{order: []int{2, 1, 0}, guard: 1}, 4, 1, 5)
 	require.NoError(t, r.s.Dispatch(axpy(k, -1, y.Layout().Count()), y.Tensor, x.Tensor))
