@@ -22,9 +22,13 @@ void main() {
     int index = int(indicesOne(at[INDICES]));
     uint entry = entryOf(index);
     uvec4 run[QUADS];
-    if (NUMBERS) UNROLLED(q, QUADS) run[q] = uvec4(entry < p.count ? entry : ~0u);
-    else if (entry < p.count) tableRun(ACCESS_TABLE, at[TABLE] + int(entry) * p.stride, axisStride(0, TABLE), valid, run);
-    else UNROLLED(q, QUADS) run[q] = uvec4(0);
+    if (entry >= p.count) {
+        check(index); // here, where it costs a sound index nothing
+        UNROLLED(q, QUADS) run[q] = uvec4(NUMBERS ? ~0u : 0);
+    } else if (NUMBERS) {
+        UNROLLED(q, QUADS) run[q] = uvec4(entry);
+    } else {
+        tableRun(ACCESS_TABLE, at[TABLE] + int(entry) * p.stride, axisStride(0, TABLE), valid, run);
+    }
     if (isWritten(entry)) storeRun(ACCESS_OUT, at[OUT], axisStride(0, OUT), valid, run);
-    check(index);
 }
