@@ -149,10 +149,12 @@ bool hasResult(int index) { return index / COLUMNS < rows && index % COLUMNS < c
 
 // store leaves a result that has overflowed to the scaled pass, and the others to the first.
 void store(int index, uvec4 state) {
-    uint mask = MASKS == 1 ? 0 : index / 32, bit = 1u << index % 32;
-    if (scale == 1 && hasOverflowed(state)) overflowed[mask] |= bit;
-    if (RESCALES && bool(overflowed[mask] & bit) == (scale == 1)) return;
-    state = unscaled(state, scale);
+    if (RESCALES) {
+        uint mask = MASKS == 1 ? 0 : index / 32, bit = 1u << index % 32;
+        if (scale == 1 && hasOverflowed(state)) overflowed[mask] |= bit;
+        if (bool(overflowed[mask] & bit) == (scale == 1)) return;
+        state = unscaled(state, scale);
+    }
     int row = index / COLUMNS, column = index % COLUMNS;
     int at = first[OUT] + row * axisStride(ROW_AXIS, OUT) + column * axisStride(RUN_AXIS, OUT);
     if (TO_STATES) outChunks[at] = state;
@@ -170,7 +172,8 @@ void finishAll(bool stores) {
         return;
     }
     [[dont_unroll]] for (int bit = 1; bit < LANES; bit *= 2) UNROLLED(i, STATES) states[i] = withLane(states[i], bit);
-    if (stores) UNROLLED(i, STATES) if (hasResult(i)) store(i, states[i]);
+    if (!stores) return;
+    UNROLLED(i, STATES) if (hasResult(i)) store(i, states[i]);
 }
 
 // needsScaling reports whether to take the terms again. Threads that exchange states must all agree.
@@ -183,21 +186,31 @@ bool needsScaling() {
     return anyOverflowed;
 }
 
+// reduceWithinRange is the rest of main for an operator that RESCALES. The others are quicker outside its loop.
+void reduceWithinRange(uint lane, bool stores) {
+    UNROLLED(mask, MASKS) overflowed[mask] = 0;
+    if (LANES > 1) {
+        if (threadIndex() == 0) anyOverflowed = false;
+        barrier();
+    }
+    [[dont_unroll]] while (true) {
+        takeAll(lane);
+        finishAll(stores);
+        if (scale != 1 || !needsScaling()) return;
+        scale = TERM_SCALE;
+    }
+}
+
 void main() {
     // Neighbouring threads take neighbouring runs.
     uint thread = threadIndex(), lane = ALONG ? thread % LANES : thread / SETS;
     uint item = groupIndex() * SETS + (ALONG ? thread / LANES : thread % SETS);
-    UNROLLED(mask, MASKS) overflowed[mask] = 0;
-    if (RESCALES && LANES > 1) {
-        if (thread == 0) anyOverflowed = false;
-        barrier();
-    }
     // Spare threads repeat the last item, since all must take part in the exchange.
     locateResults(min(item, p.items - 1));
-    [[dont_unroll]] while (true) {
+    if (RESCALES) {
+        reduceWithinRange(lane, item < p.items && lane == 0);
+    } else {
         takeAll(lane);
         finishAll(item < p.items && lane == 0);
-        if (!RESCALES || scale != 1 || !needsScaling()) return;
-        scale = TERM_SCALE;
     }
 }

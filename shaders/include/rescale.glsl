@@ -11,11 +11,10 @@ uint scaledTerm(uint x, float scale) {
     return RESCALES ? asBits(scaled) : x;
 }
 
-bool hasOverflowed(uvec4 state) { return RESCALES && !isFinite(asFloat(OPERATOR == VARIANCE ? state.w : state.x)); }
+bool hasOverflowed(uvec4 state) { return !isFinite(asFloat(OPERATOR == VARIANCE ? state.w : state.x)); }
 
 // unscaled returns the usual state of terms that were taken at a scale.
 uvec4 unscaled(uvec4 state, float scale) {
-    if (!RESCALES) return state;
     vec4 s = asFloat(state);
     if (OPERATOR == REAL_MEAN) return asBits(scale == 1 ? vec4(s.x, scaleDown(s.x), 0, 0) : vec4(s.x / TERM_SCALE, s.x * TERM_SCALE, 0, 0));
     return scale == 1 ? state : asBits(vec4(s.x, s.yz / TERM_SCALE, -s.w));
