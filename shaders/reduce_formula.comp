@@ -172,8 +172,7 @@ void finishAll(bool stores) {
         return;
     }
     [[dont_unroll]] for (int bit = 1; bit < LANES; bit *= 2) UNROLLED(i, STATES) states[i] = withLane(states[i], bit);
-    if (!stores) return;
-    UNROLLED(i, STATES) if (hasResult(i)) store(i, states[i]);
+    if (stores) UNROLLED(i, STATES) if (hasResult(i)) store(i, states[i]);
 }
 
 // needsScaling reports whether to take the terms again. Threads that exchange states must all agree.
@@ -186,31 +185,26 @@ bool needsScaling() {
     return anyOverflowed;
 }
 
-// reduceWithinRange is the rest of main for an operator that RESCALES. The others are quicker outside its loop.
-void reduceWithinRange(uint lane, bool stores) {
-    UNROLLED(mask, MASKS) overflowed[mask] = 0;
-    if (LANES > 1) {
-        if (threadIndex() == 0) anyOverflowed = false;
-        barrier();
-    }
-    [[dont_unroll]] while (true) {
-        takeAll(lane);
-        finishAll(stores);
-        if (scale != 1 || !needsScaling()) return;
-        scale = TERM_SCALE;
-    }
-}
-
 void main() {
     // Neighbouring threads take neighbouring runs.
     uint thread = threadIndex(), lane = ALONG ? thread % LANES : thread / SETS;
     uint item = groupIndex() * SETS + (ALONG ? thread / LANES : thread % SETS);
+    if (RESCALES) UNROLLED(mask, MASKS) overflowed[mask] = 0;
+    if (RESCALES && LANES > 1) {
+        if (thread == 0) anyOverflowed = false;
+        barrier();
+    }
     // Spare threads repeat the last item, since all must take part in the exchange.
     locateResults(min(item, p.items - 1));
-    if (RESCALES) {
-        reduceWithinRange(lane, item < p.items && lane == 0);
-    } else {
+    if (!RESCALES) { // it is quicker outside the loop
         takeAll(lane);
         finishAll(item < p.items && lane == 0);
+        return;
+    }
+    [[dont_unroll]] while (true) {
+        takeAll(lane);
+        finishAll(item < p.items && lane == 0);
+        if (scale != 1 || !needsScaling()) return;
+        scale = TERM_SCALE;
     }
 }
