@@ -218,6 +218,6 @@ func codeFor(p *vk.Physical, k *launch.Kernel) ([]uint32, error) {
 	}
 	return spirv.WithFloatModes(code, spirv.FloatModes{
 		KeepSpecials: p.Floats.KeepsSpecials, RoundWithHalf: p.Floats.RoundedWithHalf,
-		KeepHalfSubnormals: k.KeepsSubnormals, // only where it is needed: on NVIDIA it slows f32 division
+		KeepHalfSubnormals: k.KeepsSubnormals, // only where it is needed: on NVIDIA it can slow other kernels by a fifth
 	}), nil
 }

@@ -165,6 +165,9 @@ func TestSubnormalScales(t *testing.T) {
 			data := must(sample.Blocks(1, 0.01, format, 5, 512))
 			w := twin{host: must(tensor.ExpandBlocks(format, data, 5, 512)), Tensor: must(engine.UploadFrom(r.s, bytes.NewReader(data), format, 5, 512))}
 			r.blockProduct(r.random(tensor.F32, dense, 512), w.turned(), tensor.F32, dense)
+			// A driver that keeps them unasked would hide a pipeline that fails to ask.
+			asks := slices.ContainsFunc(r.ran.Steps, func(s launch.Step) bool { return s.Kernel.KeepsSubnormals })
+			require.Equal(t, byDriver, asks)
 		}
 	}
 }
