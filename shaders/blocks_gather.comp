@@ -19,7 +19,7 @@ void main() {
     int index = TYPE_INDICES == ABSENT ? 0 : int(indicesOne(at[INDICES]));
     uint entry = entryOf(index);
     if (!isWritten(entry)) return;
-    check(index);
+    if (entry >= p.count) check(index);
     Unit unit;
     int block = at[TABLE] + int(entry) * p.stride;
     if (entry < p.count) unit = unpackUnit(fetchUnit(block, number), block, number);

@@ -172,7 +172,8 @@ void finishAll(bool stores) {
         return;
     }
     [[dont_unroll]] for (int bit = 1; bit < LANES; bit *= 2) UNROLLED(i, STATES) states[i] = withLane(states[i], bit);
-    if (stores) UNROLLED(i, STATES) if (hasResult(i)) store(i, states[i]);
+    if (!stores) return; // as a block round the stores, this test costs short sums 6% on NVIDIA
+    UNROLLED(i, STATES) if (hasResult(i)) store(i, states[i]);
 }
 
 // needsScaling reports whether to take the terms again. Threads that exchange states must all agree.
@@ -196,15 +197,10 @@ void main() {
     }
     // Spare threads repeat the last item, since all must take part in the exchange.
     locateResults(min(item, p.items - 1));
-    if (!RESCALES) { // it is quicker outside the loop
-        takeAll(lane);
-        finishAll(item < p.items && lane == 0);
-        return;
-    }
     [[dont_unroll]] while (true) {
         takeAll(lane);
         finishAll(item < p.items && lane == 0);
-        if (scale != 1 || !needsScaling()) return;
+        if (!RESCALES || scale != 1 || !needsScaling()) return;
         scale = TERM_SCALE;
     }
 }
