@@ -55,6 +55,21 @@ func newTensor(v view, s *Stream) *Tensor {
 	return &Tensor{view: v, handle: h, owner: true}
 }
 
+// newDryTensor returns a tensor without memory. An expression makes several for each step, so its parts share one allocation.
+func newDryTensor(e *Engine, dtype tensor.DType, layout tensor.Layout) *Tensor {
+	parts := new(struct {
+		tensor  Tensor
+		handle  handle
+		claim   claim
+		storage storage
+	})
+	parts.storage.engine = e
+	parts.claim.storage = &parts.storage
+	parts.handle.claim = &parts.claim
+	parts.tensor = Tensor{view: view{&parts.storage, dtype, layout}, handle: &parts.handle}
+	return &parts.tensor
+}
+
 func (c *claim) lockAndRelease() {
 	c.storage.engine.mu.Lock()
 	defer c.storage.engine.mu.Unlock()
@@ -138,8 +153,7 @@ func (s *Stream) create(dtype tensor.DType, shape []int, unowned, blank bool) (*
 	}
 	layout, _ := tensor.Dense(shape...) // Bytes checked the shape
 	if s.valid() && s.settings.Dry {
-		st := &storage{engine: s.engine}
-		return &Tensor{view: view{st, dtype, layout}, handle: &handle{&claim{storage: st}}}, nil
+		return newDryTensor(s.engine, dtype, layout), nil
 	}
 	if err := s.lock(); err != nil {
 		return nil, err

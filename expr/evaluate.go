@@ -7,6 +7,7 @@ import (
 	"github.com/vktensor/vktensor/engine"
 	"github.com/vktensor/vktensor/internal/fault"
 	"github.com/vktensor/vktensor/internal/fused"
+	"github.com/vktensor/vktensor/internal/launch"
 	"github.com/vktensor/vktensor/ops"
 )
 
@@ -50,11 +51,14 @@ func (g *Graph) evaluate(values []Value, into *engine.Tensor) ([]*engine.Tensor,
 	return tensors, nil
 }
 
+// reading is work that only reads a tensor, of any type. It is for the dry stream, which checks the tensor and plans nothing.
+var reading = (*engine.Work)(launch.NewWork(launch.Roles{Name: "read", Blocks: 1}, nil))
+
 // checkLeaves finds a tensor that was released, or is another engine's, before anything is queued.
 func (g *Graph) checkLeaves(tasks []*task) error {
 	for _, t := range tasks {
 		if l, isLeaf := t.step.(leaf); isLeaf {
-			if _, err := ops.Copy(g.dry, l.tensor); err != nil {
+			if err := g.dry.Dispatch(reading, l.tensor); err != nil {
 				return t.node.blame(err)
 			}
 		}
@@ -76,7 +80,7 @@ func (g *Graph) queueAll(tasks []*task) error {
 		if t.result != nil && t.result.tensor == nil {
 			t.result.tensor = t.tensor
 		}
-		for _, source := range t.sources() {
+		for source := range t.sources() {
 			if source.readers--; source.readers == 0 {
 				source.release()
 			}

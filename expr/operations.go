@@ -100,6 +100,9 @@ func (v Value) ScatterAdd(indices, values Value, axis int, options ...ops.Option
 
 // indexing gives a call the user's options, which must leave its output to the evaluation.
 func indexing(given []ops.Option, run call) call {
+	if len(given) == 0 {
+		return run
+	}
 	given = slices.Clone(given)
 	isRefused := func(o ops.Option) bool { return o != ops.Option{} && o != ops.SkipOutOfRange() }
 	return func(s *engine.Stream, in []*engine.Tensor, options ...ops.Option) (*engine.Tensor, error) {

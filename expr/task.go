@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/vktensor/vktensor/engine"
@@ -128,18 +129,23 @@ func (s *schedule) findDispatches() {
 	}
 }
 
-// sources returns the tasks whose tensors a task's dispatch reads.
-func (t *task) sources() (sources []*task) {
-	if t.run != nil {
-		for _, in := range t.run.inputs {
-			sources = append(sources, in.source)
+// sources yields the tasks whose tensors a task's dispatch reads.
+func (t *task) sources() iter.Seq[*task] {
+	return func(yield func(*task) bool) {
+		if t.run != nil {
+			for _, in := range t.run.inputs {
+				if !yield(in.source) {
+					return
+				}
+			}
+			return
 		}
-		return sources
+		for _, operand := range t.operands {
+			if !yield(operand.base()) {
+				return
+			}
+		}
 	}
-	for _, operand := range t.operands {
-		sources = append(sources, operand.base())
-	}
-	return sources
 }
 
 // dispatches returns the tasks that the results need, in order, and counts each one's readers.
@@ -149,7 +155,7 @@ func (s *schedule) dispatches() (needed []*task) {
 			continue
 		}
 		needed = append(needed, t)
-		for _, source := range t.sources() {
+		for source := range t.sources() {
 			source.readers++
 		}
 	}
