@@ -141,14 +141,17 @@ func (s *Stream) enqueue(c *compiled, roles *launch.Roles, scalars *launch.Scala
 			v.storage.prepare(s)
 		}
 	}
-	for _, v := range views {
+	var storages [launch.MaxTensors]*storage
+	for i, v := range views {
 		if v != nil {
 			v.storage.blank = false
+			storages[i] = v.storage
 		}
 	}
 
 	for i := range c.Steps {
 		s.enqueueStep(&c.Steps[i], c.pipelines[i], roles, scalars, views, scratch)
+		s.queued(roles.Written, storages[:len(views)]...)
 	}
 }
 
@@ -181,12 +184,5 @@ func (s *Stream) enqueueStep(step *launch.Step, p *vk.Pipeline, roles *launch.Ro
 	if report >= 0 {
 		s.expectReport(report, roles.Name, step.Failure)
 	}
-	var storages [launch.MaxTensors]*storage
-	for i, v := range views {
-		if v != nil {
-			storages[i] = v.storage
-		}
-	}
-	s.queued(roles.Written, storages[:len(views)]...)
 	e.stats.Dispatches++
 }

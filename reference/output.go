@@ -172,16 +172,17 @@ func wrap(dtype tensor.DType, x float64) float64 {
 	return math.Mod(math.Mod(x, period)-low+period, period) + low
 }
 
+// overflowsAt is halfway from a float type's largest finite value to the next power of two.
+var overflowsAt = [...]float64{tensor.F32: 0x1.ffffffp127, tensor.F16: 0x1.ffep15, tensor.BF16: 0x1.ffp127}
+
 // converted returns the values as a cast stores them: integers saturate and take NaN as 0, and floats overflow to infinity.
 func converted(dtype tensor.DType, values []float64, shape ...int) *tensor.Array {
-	// Halfway from the largest finite value to the next power of two.
-	overflow := map[tensor.DType]float64{tensor.F32: 0x1.ffffffp127, tensor.F16: 0x1.ffep15, tensor.BF16: 0x1.ffp127}[dtype]
 	held := make([]float64, len(values))
 	for i, x := range values {
 		switch {
 		case !dtype.IsFloat():
 			held[i] = Output{DType: dtype, Saturate: true}.whole(x)
-		case math.Abs(x) >= overflow:
+		case math.Abs(x) >= overflowsAt[dtype]:
 			held[i] = math.Copysign(math.Inf(1), x)
 		default:
 			held[i] = x

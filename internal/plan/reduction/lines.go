@@ -62,7 +62,7 @@ func linesOf(r Reduce, s space.Space) lines {
 }
 
 func (l lines) class() string {
-	if l.Operator == RealSum || l.Operator == RealMean {
+	if isFloatSum(l.Operator) {
 		return l.shape.Class(tensor.F32)
 	}
 	return l.shape.Class(tensor.I32)

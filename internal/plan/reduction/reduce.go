@@ -70,6 +70,9 @@ func isWhole(o Operator) bool {
 	return o == IntegerSum || o == IntegerMax || o == IntegerMin
 }
 
+// isFloatSum is IS_FLOAT_SUM of states.glsl.
+func isFloatSum(o Operator) bool { return o == RealSum || o == RealMean }
+
 // countsPositions reports whether a Fused needs each element's place.
 func countsPositions(o Operator) bool { return o == FirstLargest || o == FirstSmallest }
 

@@ -240,8 +240,7 @@ func (w tiling) unroll(t *launch.Target, c shaders.ReduceFormula) int {
 // the error bound without. Parts leave some of the bound to their merge, unless a tile has several rows and so few lanes.
 func (w tiling) isCompensated(rows int) bool {
 	const mostPlainTiles = 16
-	isFloatSum := w.Operator == RealSum || w.Operator == RealMean
-	return isFloatSum && (w.tilesEach() > mostPlainTiles || w.isPart && rows == 1)
+	return isFloatSum(w.Operator) && (w.tilesEach() > mostPlainTiles || w.isPart && rows == 1)
 }
 
 // tilesEach returns the tiles of one thread.
