@@ -45,7 +45,7 @@ test-bounds: export VK_KHRONOS_VALIDATION_GPUAV_SHADER_SANITIZER = false
 test-bounds: export VK_KHRONOS_VALIDATION_GPUAV_POST_PROCESS_DESCRIPTOR_INDEXING = false
 test-bounds: export VK_KHRONOS_VALIDATION_MESSAGE_ID_FILTER = WARNING-Setting-Limit-Adjusted,VALIDATION-SETTINGS
 test-bounds:
-	@$(ON) swiftshader go test -count=1 ./tests -run 'Sheets|Boxes|Span|Shallow|AroundItsEdges|EveryElementwise|AttentionKernel|Blocks(By|Broadcast)'
+	@$(ON) swiftshader go test -count=1 ./tests -run 'Sheets|Boxes|Span|Shallow|AroundItsEdges|Thin|Interleaved|WideStores|EveryElementwise|AttentionKernel|Blocks(By|Broadcast)'
 
 # The runtime's tests under the race detector, and then every kind of driver call with the collector looping.
 test-race:
@@ -100,8 +100,9 @@ bench: $(VKT)
 # The cost model's measurements, on a GPU, and then its coefficients, anywhere.
 timings: $(FIT)
 	@mkdir -p $(OUT)
-	for seed in 1 2 3; do $(PYTHON) tools/draw.py $$seed > $(OUT)/drawn-$$seed.txt; done
-	$(PYTHON) tools/draw.py 1 rest > $(OUT)/drawn-rest.txt
+	for seed in 1 2; do $(PYTHON) tools/draw.py $$seed > $(OUT)/drawn-$$seed.txt; done
+	for seed in 1 2 3 4; do $(PYTHON) tools/draw.py $$seed wild > $(OUT)/drawn-wild-$$seed.txt; done
+	for seed in 1 2; do $(PYTHON) tools/draw.py $$seed rest > $(OUT)/drawn-rest-$$seed.txt; done
 	$(FIT) measure $(OUT)/drawn-*.txt > $(OUT)/timings.json
 
 fit:

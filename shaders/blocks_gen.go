@@ -232,6 +232,26 @@ type Spill struct {
 	PassesReciprocal    uint32
 	PassLength          uint32
 	Pad0                uint32
+	BoxRows             int32
+	BoxWidth            int32
+	CutSize             int32
+	CutStride           int32
+	RowPitch            int32
+	RotationShift       int32
+	InnerThreads        int32
+	RowThreads          int32
+	ColumnThreads       int32
+	AInBox              int32
+	BInBox              int32
+	AReach              int32
+	BReach              int32
+	SeriesAxis          int32
+	CutAxis             int32
+	RowThreadsAxis      int32
+	ColumnThreadsAxis   int32
+	Pad1                int32
+	Pad3                int32
+	Pad4                int32
 	InputsAt            [8]int32
 	InputSteps          [8]int32
 	Literals            [16]uint32

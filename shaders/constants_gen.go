@@ -165,6 +165,7 @@ type ProductConstants struct {
 	SumRank    int    // the axes of k in the table: none, or at least 2
 	AccessOut  Access // ALIGNED also promises whole runs
 	Spans      bool   // m or n has several axes
+	RowsSpan   bool   // m has
 }
 
 // AffineConstants holds the constants of include/affine.glsl.
@@ -232,6 +233,7 @@ func (c BlocksDot) Values() []Value {
 		intValue("RANK", c.Rank),
 		enumValue("ROUNDING", c.Rounding),
 		intValue("ROWS", c.Rows),
+		boolValue("ROWS_SPAN", c.RowsSpan),
 		boolValue("SATURATE", c.Saturate),
 		boolValue("SPANS", c.Spans),
 		intValue("SUBGROUP", c.Subgroup),
@@ -307,6 +309,7 @@ type MatrixRoomConstants struct {
 // TileStageConstants holds the constants of include/tile_stage.glsl.
 type TileStageConstants struct {
 	RowsTogether int
+	StoreWidth   int // elements in a store: 1, 2 or 4. Rows are whole, aligned stores.
 }
 
 // BlocksSlabConstants holds the constants of include/blocks_slab.glsl.
@@ -357,9 +360,11 @@ func (c BlocksMatrix) Values() []Value {
 		intValue("QUADS", c.Quads),
 		boolValue("QUANTIZE", c.Quantize),
 		enumValue("ROUNDING", c.Rounding),
+		boolValue("ROWS_SPAN", c.RowsSpan),
 		intValue("ROWS_TOGETHER", c.RowsTogether),
 		boolValue("SATURATE", c.Saturate),
 		boolValue("SPANS", c.Spans),
+		intValue("STORE_WIDTH", c.StoreWidth),
 		intValue("SUBGROUP", c.Subgroup),
 		intValue("SUM_RANK", c.SumRank),
 		intValue("THREADS", c.Threads),
@@ -428,10 +433,12 @@ func (c BlocksTile) Values() []Value {
 		intValue("QUADS", c.Quads),
 		boolValue("QUANTIZE", c.Quantize),
 		enumValue("ROUNDING", c.Rounding),
+		boolValue("ROWS_SPAN", c.RowsSpan),
 		intValue("ROWS_TOGETHER", c.RowsTogether),
 		boolValue("SATURATE", c.Saturate),
 		boolValue("SPANS", c.Spans),
 		intValue("STAGE_ROWS", c.StageRows),
+		intValue("STORE_WIDTH", c.StoreWidth),
 		intValue("SUM_RANK", c.SumRank),
 		intValue("THREADS", c.Threads),
 		intValue("TM", c.TM),
@@ -589,12 +596,13 @@ func (c ElementwiseBox) Values() []Value {
 type ElementwiseFlat struct {
 	ArithmeticConstants
 	BandsConstants
-	ManyRows  bool // a run may meet more than two
-	Unroll    int  // steps in flight
-	Stepping  bool
-	Staying   int // for each input: it does not vary along that axis, and is loaded once
-	GrainRuns int // in a sector, or in what a subgroup stores at once
-	Rank      int
+	ManyRows    bool // a run may meet more than two
+	Unroll      int  // steps in flight
+	Stepping    bool
+	Staying     int // for each input: it does not vary along that axis, and is loaded once
+	GrainRuns   int // in a sector, or in what a subgroup stores at once
+	RowAccesses int
+	Rank        int
 }
 
 // Shader implements Constants.
@@ -623,6 +631,7 @@ func (c ElementwiseFlat) Values() []Value {
 		intValue("RANK", c.Rank),
 		boolValue("ROLLED", c.Rolled),
 		enumValue("ROUNDING", c.Rounding),
+		intValue("ROW_ACCESSES", c.RowAccesses),
 		boolValue("SATURATE", c.Saturate),
 		boolValue("SLOW_PRECISE", c.SlowPrecise),
 		intValue("STAYING", c.Staying),
@@ -644,6 +653,7 @@ type ElementwiseTurn struct {
 	TurnedInputs  int
 	StridedInputs int
 	Lags          bool // rows do not all start on a run
+	TurnedBytes   int  // in an element of the widest turned input
 	Rank          int
 }
 
@@ -678,6 +688,7 @@ func (c ElementwiseTurn) Values() []Value {
 		intValue("STRIDED_INPUTS", c.StridedInputs),
 		intValue("THREADS", c.Threads),
 		intValue("TURNED", c.Turned),
+		intValue("TURNED_BYTES", c.TurnedBytes),
 		intValue("TURNED_INPUTS", c.TurnedInputs),
 		intValue("TURNS", c.Turns),
 		intValue("TYPES", c.Types),
@@ -721,6 +732,7 @@ type GemmDirect struct {
 	AccessB    Access
 	SharedRows bool
 	DealRows   bool
+	BatchFirst bool
 	Rank       int
 }
 
@@ -734,6 +746,7 @@ func (c GemmDirect) Values() []Value {
 		enumValue("ACCESS_OUT", c.AccessOut),
 		enumValue("ACTIVATION", c.Activation),
 		boolValue("A_VECTOR", c.AVector),
+		boolValue("BATCH_FIRST", c.BatchFirst),
 		boolValue("BIASED", c.Biased),
 		boolValue("CLAMP", c.Clamp),
 		boolValue("DEAL_ROWS", c.DealRows),
@@ -744,6 +757,7 @@ func (c GemmDirect) Values() []Value {
 		boolValue("QUANTIZE", c.Quantize),
 		intValue("RANK", c.Rank),
 		enumValue("ROUNDING", c.Rounding),
+		boolValue("ROWS_SPAN", c.RowsSpan),
 		boolValue("SATURATE", c.Saturate),
 		boolValue("SHARED_ROWS", c.SharedRows),
 		boolValue("SPANS", c.Spans),
@@ -796,6 +810,7 @@ func (c GemmDot) Values() []Value {
 		intValue("RANK", c.Rank),
 		enumValue("ROUNDING", c.Rounding),
 		intValue("ROWS", c.Rows),
+		boolValue("ROWS_SPAN", c.RowsSpan),
 		boolValue("SATURATE", c.Saturate),
 		boolValue("SPANS", c.Spans),
 		intValue("SUBGROUP", c.Subgroup),
@@ -849,9 +864,11 @@ func (c GemmMatrix) Values() []Value {
 		intValue("QUADS", c.Quads),
 		boolValue("QUANTIZE", c.Quantize),
 		enumValue("ROUNDING", c.Rounding),
+		boolValue("ROWS_SPAN", c.RowsSpan),
 		intValue("ROWS_TOGETHER", c.RowsTogether),
 		boolValue("SATURATE", c.Saturate),
 		boolValue("SPANS", c.Spans),
+		intValue("STORE_WIDTH", c.StoreWidth),
 		intValue("SUBGROUP", c.Subgroup),
 		intValue("SUM_RANK", c.SumRank),
 		intValue("THREADS", c.Threads),
@@ -863,65 +880,6 @@ func (c GemmMatrix) Values() []Value {
 		enumValue("TYPE_ROW_SCALE", c.TypeRowScale),
 		intValue("WM", c.WM),
 		intValue("WN", c.WN),
-		boolValue("ZERO_POINTS", c.ZeroPoints),
-	}
-}
-
-// GemmSmall holds the constants of gemm_small.comp.
-type GemmSmall struct {
-	ProductConstants
-	M           int
-	N           int
-	K           int
-	ADense      bool
-	BDense      bool
-	ATransposed bool
-	BTransposed bool
-	Items       int // matrices in a workgroup
-	TM          int // a thread's tile
-	TN          int
-	PadWords    int
-	Rank        int
-}
-
-// Shader implements Constants.
-func (GemmSmall) Shader() string { return "gemm_small" }
-
-// Values implements Constants.
-func (c GemmSmall) Values() []Value {
-	return []Value{
-		enumValue("ACCESS_OUT", c.AccessOut),
-		enumValue("ACTIVATION", c.Activation),
-		boolValue("A_DENSE", c.ADense),
-		boolValue("A_TRANSPOSED", c.ATransposed),
-		boolValue("BIASED", c.Biased),
-		boolValue("B_DENSE", c.BDense),
-		boolValue("B_TRANSPOSED", c.BTransposed),
-		boolValue("CLAMP", c.Clamp),
-		boolValue("EXACT", c.Exact),
-		boolValue("INTEGER", c.Integer),
-		intValue("ITEMS", c.Items),
-		intValue("K", c.K),
-		intValue("M", c.M),
-		intValue("N", c.N),
-		intValue("OPERANDS", c.Operands),
-		intValue("PAD_WORDS", c.PadWords),
-		intValue("QUADS", c.Quads),
-		boolValue("QUANTIZE", c.Quantize),
-		intValue("RANK", c.Rank),
-		enumValue("ROUNDING", c.Rounding),
-		boolValue("SATURATE", c.Saturate),
-		boolValue("SPANS", c.Spans),
-		intValue("SUM_RANK", c.SumRank),
-		intValue("THREADS", c.Threads),
-		intValue("TM", c.TM),
-		intValue("TN", c.TN),
-		enumValue("TYPE_A", c.TypeA),
-		enumValue("TYPE_B", c.TypeB),
-		enumValue("TYPE_C", c.TypeC),
-		enumValue("TYPE_COLUMN_SCALE", c.TypeColumnScale),
-		enumValue("TYPE_OUT", c.TypeOut),
-		enumValue("TYPE_ROW_SCALE", c.TypeRowScale),
 		boolValue("ZERO_POINTS", c.ZeroPoints),
 	}
 }
@@ -970,6 +928,7 @@ func (c GemmStrip) Values() []Value {
 		boolValue("QUANTIZE", c.Quantize),
 		boolValue("RAGGED", c.Ragged),
 		enumValue("ROUNDING", c.Rounding),
+		boolValue("ROWS_SPAN", c.RowsSpan),
 		boolValue("SATURATE", c.Saturate),
 		boolValue("SPANS", c.Spans),
 		intValue("SUBGROUP", c.Subgroup),
@@ -982,6 +941,70 @@ func (c GemmStrip) Values() []Value {
 		enumValue("TYPE_OUT", c.TypeOut),
 		enumValue("TYPE_ROW_SCALE", c.TypeRowScale),
 		intValue("WM", c.WM),
+		boolValue("ZERO_POINTS", c.ZeroPoints),
+	}
+}
+
+// GemmThin holds the constants of gemm_thin.comp.
+type GemmThin struct {
+	ProductConstants
+	K           int
+	TM          int // rows in flight
+	TN          int
+	BoxRank     int
+	Cells       int
+	AccessA     Access // along k
+	AccessB     Access
+	CutsRows    bool // the cut axis is m
+	CutsColumns bool // it is n
+	RowsApart   bool // m lies outside it
+	Team        int  // threads that store a stretch together
+	APrefetches int  // chunks that each thread prefetches
+	BPrefetches int
+	Rank        int
+}
+
+// Shader implements Constants.
+func (GemmThin) Shader() string { return "gemm_thin" }
+
+// Values implements Constants.
+func (c GemmThin) Values() []Value {
+	return []Value{
+		enumValue("ACCESS_A", c.AccessA),
+		enumValue("ACCESS_B", c.AccessB),
+		enumValue("ACCESS_OUT", c.AccessOut),
+		enumValue("ACTIVATION", c.Activation),
+		intValue("A_PREFETCHES", c.APrefetches),
+		boolValue("BIASED", c.Biased),
+		intValue("BOX_RANK", c.BoxRank),
+		intValue("B_PREFETCHES", c.BPrefetches),
+		intValue("CELLS", c.Cells),
+		boolValue("CLAMP", c.Clamp),
+		boolValue("CUTS_COLUMNS", c.CutsColumns),
+		boolValue("CUTS_ROWS", c.CutsRows),
+		boolValue("EXACT", c.Exact),
+		boolValue("INTEGER", c.Integer),
+		intValue("K", c.K),
+		intValue("OPERANDS", c.Operands),
+		intValue("QUADS", c.Quads),
+		boolValue("QUANTIZE", c.Quantize),
+		intValue("RANK", c.Rank),
+		enumValue("ROUNDING", c.Rounding),
+		boolValue("ROWS_APART", c.RowsApart),
+		boolValue("ROWS_SPAN", c.RowsSpan),
+		boolValue("SATURATE", c.Saturate),
+		boolValue("SPANS", c.Spans),
+		intValue("SUM_RANK", c.SumRank),
+		intValue("TEAM", c.Team),
+		intValue("THREADS", c.Threads),
+		intValue("TM", c.TM),
+		intValue("TN", c.TN),
+		enumValue("TYPE_A", c.TypeA),
+		enumValue("TYPE_B", c.TypeB),
+		enumValue("TYPE_C", c.TypeC),
+		enumValue("TYPE_COLUMN_SCALE", c.TypeColumnScale),
+		enumValue("TYPE_OUT", c.TypeOut),
+		enumValue("TYPE_ROW_SCALE", c.TypeRowScale),
 		boolValue("ZERO_POINTS", c.ZeroPoints),
 	}
 }
@@ -1017,10 +1040,12 @@ func (c GemmTile) Values() []Value {
 		intValue("QUADS", c.Quads),
 		boolValue("QUANTIZE", c.Quantize),
 		enumValue("ROUNDING", c.Rounding),
+		boolValue("ROWS_SPAN", c.RowsSpan),
 		intValue("ROWS_TOGETHER", c.RowsTogether),
 		boolValue("SATURATE", c.Saturate),
 		boolValue("SPANS", c.Spans),
 		intValue("STAGE_ROWS", c.StageRows),
+		intValue("STORE_WIDTH", c.StoreWidth),
 		intValue("SUM_RANK", c.SumRank),
 		intValue("THREADS", c.Threads),
 		intValue("TM", c.TM),
@@ -1067,6 +1092,7 @@ func (c GemmWide) Values() []Value {
 		boolValue("QUANTIZE", c.Quantize),
 		intValue("RANK", c.Rank),
 		enumValue("ROUNDING", c.Rounding),
+		boolValue("ROWS_SPAN", c.RowsSpan),
 		boolValue("SATURATE", c.Saturate),
 		boolValue("SPANS", c.Spans),
 		intValue("SUBGROUP", c.Subgroup),

@@ -14,8 +14,11 @@ layout(constant_id = 21) const int UNROLL = 1;         // steps in flight
 layout(constant_id = 22) const bool STEPPING = false;
 layout(constant_id = 23) const int STAYING = 0;        // for each input: it does not vary along that axis, and is loaded once
 layout(constant_id = 25) const int GRAIN_RUNS = 2;     // in a sector, or in what a subgroup stores at once
+// For each STRIDED input, its Access within a row, where that is quicker than gathering. Not with MANY_ROWS.
+layout(constant_id = 26) const int ROW_ACCESSES = 0;
 
 int places[INPUTS][RUN]; // of each element
+int inFirstRow;          // how many of them are, if not MANY_ROWS
 
 // walk finds the places of the run that starts at a flat index, with no division after the first.
 void walk(uint index, int valid) {
@@ -27,10 +30,10 @@ void walk(uint index, int valid) {
         locate(1, index + 1, next);
         advance(0, column, at);
         advance(0, column - size, next);
+        inFirstRow = size - column;
         UNROLLED(e, RUN) {
             int i = e == 0 ? 0 : min(e, valid - 1);
-            bool inFirstRow = e == 0 || column + i < size;
-#define PLACE_IN_ROWS(X) places[X - 1][e] = (inFirstRow ? at[X] : next[X]) + i * axisStride(0, X)
+#define PLACE_IN_ROWS(X) places[X - 1][e] = (e == 0 || i < inFirstRow ? at[X] : next[X]) + i * axisStride(0, X)
             EACH_INPUT(PLACE_IN_ROWS)
         }
         return;
@@ -55,11 +58,19 @@ void walk(uint index, int valid) {
     }
 }
 
+// spread fills a run with one value for each of its two rows.
+void spread(uint first, uint second, out uvec4 run[QUADS]) {
+    UNROLLED(e, RUN) run[e / 4][e % 4] = e == 0 || e < inFirstRow ? first : second;
+}
+
 // load fetches the runs, so many steps on, of the inputs that stay or else of the others.
 void load(bool staying, int step, int valid, inout uvec4 runs[INPUTS][QUADS]) {
 #define LOAD(X) if (HOLDS_FOR(STAYING, X) == staying) { \
         int offset = STEPPING ? step * spill.inputSteps[(X - 1) / 4][(X - 1) % 4] : 0; \
-        if (ACCESS_OF(X) != STRIDED) LOAD_RUN(X)(ACCESS_OF(X), places[X - 1][0] + offset, 1, valid, runs[X - 1]); \
+        int first = places[X - 1][0] + offset; \
+        if (ACCESS_OF(X) != STRIDED) LOAD_RUN(X)(ACCESS_OF(X), first, 1, valid, runs[X - 1]); \
+        else if (OF_INPUT(ROW_ACCESSES, X) == REPEATED) spread(LOAD_ONE(X)(first), LOAD_ONE(X)(places[X - 1][RUN - 1] + offset), runs[X - 1]); \
+        else if (OF_INPUT(ROW_ACCESSES, X) == SHIFTED && inFirstRow >= RUN) LOAD_RUN(X)(SHIFTED, first, 1, RUN, runs[X - 1]); \
         else UNROLLED(e, RUN) runs[X - 1][e / 4][e % 4] = LOAD_ONE(X)(places[X - 1][e] + offset); \
     }
     EACH_INPUT(LOAD)

@@ -1,7 +1,7 @@
 // An elementwise operation whose inputs do not all share the output's fastest axis, and whose rows start anywhere.
 //
 // The first COLUMN_RANK axes of the table make a row of p.width elements, which follow one another in the output. The others
-// count p.height rows, in a turned input's order. That is read across the rows of a tile, into shared memory.
+// count p.height rows, in a turned input's order. That is read across the rows of a tile, into shared memory, as it is stored.
 // Each row of the tile then lags by as far as it starts into a run, so that it stores whole ones.
 #version 450
 #extension GL_GOOGLE_include_directive : require
@@ -14,18 +14,19 @@ layout(constant_id = 23) const int SLOTS = 0;    // for each input that is STRID
 layout(constant_id = 25) const int TURNED_INPUTS = 1;
 layout(constant_id = 26) const int STRIDED_INPUTS = 1;
 layout(constant_id = 24) const bool LAGS = false; // rows do not all start on a run
+layout(constant_id = 27) const int TURNED_BYTES = 4; // in an element of the widest turned input
 const int EARLY = LAGS ? RUN : 0;
 
 const int MOST_ROWS = 64, MOST_COLUMNS = 256;
-const int CELLS = TURNS * THREADS * QUADS + MOST_ROWS;
-shared uvec4 cells[LARGER(TURNED_INPUTS * CELLS, 1)];
+const int TILE_WORDS = (TURNS * THREADS + MOST_ROWS + 4) * QUADS * TURNED_BYTES;
+shared uint tiles[LARGER(TURNED_INPUTS * TILE_WORDS, 1)];
 // The offsets of the tile's lines in each operand. Its columns start EARLY, and a line beyond an edge repeats the nearest.
 shared ivec4 rowOffsets[MOST_ROWS][CEIL_DIV(OPERANDS, 4)];
 shared ivec4 columnOffsets[LARGER(STRIDED_INPUTS, 1)][MOST_COLUMNS / 4];
 
 #define ROW_AT(X, row) rowOffsets[row][(X) / 4][(X) % 4]
 #define COLUMNS_OF(X) columnOffsets[OF_INPUT(SLOTS, X)]
-#define CELL_OF(X, row, quad) cells[OF_INPUT(SLOTS, X) * CELLS + (row) * pitch + (quad)]
+#define TILE_OF(X) (OF_INPUT(SLOTS, X) * TILE_WORDS)
 
 // These follow the axis table in spill.axes, each with its reciprocal.
 #define TILE_ROWS spill.axes[10].xy
@@ -40,7 +41,7 @@ ivec2 split(uint n, uvec2 divisor) {
 }
 
 ivec2 corner; // the tile's first row and column
-int pitch;    // in cells; odd, to clear the banks of conflicts
+int pitch;    // in runs; odd, to clear the banks of conflicts
 
 void tabulate(int columns) {
     int lines = columns + int(TILE_ROWS.x);
@@ -84,13 +85,35 @@ int inLine(int operand, int access, Written run) {
     return access == REPEATED ? start : start + clamp(corner.y + run.column, 0, p.width - 1) & -RUN;
 }
 
+// stashRun puts a run of raw elements of a type in the tile that starts at a word.
+void stashRun(int type, int tile, ivec2 run, uvec4 raw[QUADS]) {
+    int first = tile + (run.x * pitch + run.y) * QUADS * BYTES(type);
+    UNROLLED(q, QUADS) {
+        uvec4 words = BYTES(type) == 4 ? raw[q] : uvec4(packQuad(BYTES(type), raw[q]), 0, 0);
+        UNROLLED(w, BYTES(type)) tiles[first + q * BYTES(type) + w] = words[w];
+    }
+}
+
+// fetchRun takes a run from there. With LAGS it may start within a word.
+void fetchRun(int type, int tile, Written run, out uvec4 elements[QUADS]) {
+    int byte = (run.row * pitch * RUN + EARLY + run.column) * BYTES(type), first = tile + (byte >> 2), shift = 8 * (byte & 3);
+    UNROLLED(q, QUADS) {
+        uvec4 words = uvec4(0);
+        UNROLLED(w, BYTES(type)) {
+            int word = first + q * BYTES(type) + w;
+            words[w] = LAGS && BYTES(type) < 4 ? tiles[word] >> shift | tiles[word + 1] << 1 << 31 - shift : tiles[word];
+        }
+        elements[q] = BYTES(type) == 4 ? words : widenQuad(type, words.xy);
+    }
+}
+
 void main() {
     if (groupIndex() >= p.items) return;
     ivec2 inBand = split(groupIndex(), BAND), tile = split(inBand.y, TILES_ACROSS);
     corner = ivec2((tile.y * BAND.x + inBand.x) * TILE_ROWS.x, tile.x * TILE_RUNS.x * RUN);
     if (corner.x >= p.height) return;
     int columns = int(TILE_RUNS.x) * RUN + EARLY;
-    pitch = columns / 4 | 1;
+    pitch = columns / RUN | 1;
     tabulate(columns);
     barrier();
 
@@ -100,27 +123,26 @@ void main() {
         ivec2 read = runToRead(turn);
 #define READ_ACROSS(X) if (HOLDS_FOR(TURNED, X)) UNROLLED(q, QUADS) { \
             ivec4 at = COLUMNS_OF(X)[read.y * QUADS + q] + ROW_AT(X, read.x); \
-            UNROLLED(e, 4) runs[turn][X - 1][q][e] = LOAD_ONE(X)(at[e]); \
+            UNROLLED(e, 4) runs[turn][X - 1][q][e] = LOAD_RAW(X)(at[e]); \
         }
         EACH_INPUT(READ_ACROSS)
         written[turn] = runToWrite(turn);
 #define READ_ALONG(X) if (ACCESS_OF(X) != STRIDED) LOAD_RUN(X)(ACCESS_OF(X), inLine(X, ACCESS_OF(X), written[turn]), 1, RUN, runs[turn][X - 1])
         EACH_INPUT(READ_ALONG)
     }
-    UNROLLED(turn, TURNS) UNROLLED(q, QUADS) {
-        ivec2 read = runToRead(turn);
-#define STASH(X) if (HOLDS_FOR(TURNED, X)) CELL_OF(X, read.x, read.y * QUADS + q) = runs[turn][X - 1][q]
+    UNROLLED(turn, TURNS) {
+#define STASH(X) if (HOLDS_FOR(TURNED, X)) stashRun(TYPE_OF(X), TILE_OF(X), runToRead(turn), runs[turn][X - 1])
         EACH_INPUT(STASH)
     }
     barrier();
     UNROLLED(turn, TURNS) {
         Written run = written[turn];
-        UNROLLED(e, RUN) {
-            int column = EARLY + run.column + e, cell = column >> 2, word = LAGS ? column & 3 : e % 4;
-#define FETCH(X) if (HOLDS_FOR(TURNED, X)) runs[turn][X - 1][e / 4][e % 4] = CELL_OF(X, run.row, cell)[word]; \
-            else if (ACCESS_OF(X) == STRIDED) runs[turn][X - 1][e / 4][e % 4] = LOAD_ONE(X)(ROW_AT(X, run.row) + COLUMNS_OF(X)[cell][word])
-            EACH_INPUT(FETCH)
+#define FETCH(X) if (HOLDS_FOR(TURNED, X)) fetchRun(TYPE_OF(X), TILE_OF(X), run, runs[turn][X - 1]); \
+        else if (ACCESS_OF(X) == STRIDED) UNROLLED(e, RUN) { \
+            int column = EARLY + run.column + e; \
+            runs[turn][X - 1][e / 4][e % 4] = LOAD_ONE(X)(ROW_AT(X, run.row) + COLUMNS_OF(X)[column >> 2][LAGS ? column & 3 : e % 4]); \
         }
+        EACH_INPUT(FETCH)
         applyRun(runs[turn], results);
         int first = corner.y + run.column;
         if (!run.exists) continue;

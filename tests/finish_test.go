@@ -38,6 +38,31 @@ func TestActivationThenClamp(t *testing.T) {
 	}
 }
 
+// A product rounds to bf16 in fewer steps than a cast does, since its NaNs are all quiet.
+func TestProductsRoundToBF16(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	bits := []uint32{
+		0x7fffffff, 0xffffffff, 0x7f800001, 0xff800001, // NaNs whose payloads would carry, or be cut off
+		0x7f800000, 0xff800000, 0x7f7fffff, 0xff7fffff, // infinities, and what rounds to them
+		0x3f808000, 0x3f818000, 0xbf808000, 0xbf818000, // ties
+		0x3f807fff, 0x3f808001, 0xbf817fff, 0xbf818001,
+	}
+	values := make([]float32, len(bits))
+	for i, b := range bits {
+		values[i] = math.Float32frombits(b)
+	}
+	x := r.holding(must(tensor.FromSlice(values, 1, len(values))), dense)
+	want := must(reference.Cast(x.of(), reference.Output{DType: tensor.BF16}))
+	one := r.values(tensor.F32, []float64{1}, 1, 1)
+	for _, guard := range []int{64, 65} { // stored in quads, and singly
+		r.check(want, form{guard: guard}, func(into ops.Option) (*engine.Tensor, error) {
+			return ops.MatMul(r.s, one.Tensor, x.Tensor, into)
+		})
+		require.Contains(t, r.ran.Steps[0].Kernel.Name, "gemm")
+	}
+}
+
 func TestQuantizedTiesGoToEven(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)

@@ -61,7 +61,7 @@ func TestEveryProductKernelAroundItsEdges(t *testing.T) {
 				continue
 			}
 			matrices := 2
-			if k.Info().OnlyTiny {
+			if k.Info().OnlyThin {
 				matrices, c.m, c.n, c.k, c.pad = 70, 3+i, 7-i, 4+i, 0
 			}
 			orders := [][]int{{0, 1, 2, 3}, {0, 1, 3, 2}}
@@ -151,12 +151,12 @@ func TestEveryProductKernelWithStridesAndEpilogue(t *testing.T) {
 	kernels := slices.DeleteFunc(generalKernels(), func(k launch.Candidate) bool { return !hasTurn(k, 0, 3) })
 	eachProductKernel(t, kernels, func(t *testing.T, k launch.Candidate, dtype tensor.DType) {
 		info, force := k.Info(), launch.Force{Kernel: k, Parts: 2}
-		if info.OnlyTiny {
+		if info.OnlyThin {
 			force.Parts = 1
 		}
 		r := forced(t, force)
 		aForm, outForm, depth := form{steps: []int{1, -1, 2, -1}}, form{order: []int{1, 0, 3, 2}, steps: []int{1, 2, 1, -1}, guard: 1}, 77
-		if info.OnlyTiny {
+		if info.OnlyThin {
 			aForm, outForm, depth = form{guard: 1}, form{guard: 3}, 9
 		}
 		const bType, zero = tensor.U8, 120
@@ -175,7 +175,7 @@ func TestProductKernelsSumIntegersExactly(t *testing.T) {
 	t.Parallel()
 	kernels := []launch.Candidate{
 		smallest[product.Direct](product.Kernels()), smallest[product.DirectWide](product.Kernels()), smallest[product.Dot](product.Kernels()),
-		smallest[product.Small](product.Kernels()), smallest[product.Tile](product.Kernels()),
+		smallest[product.Thin](product.Kernels()), smallest[product.Tile](product.Kernels()),
 	}
 	if _, ok := target.Fragments[tensor.I8]; ok {
 		kernels = append(kernels, quick(smallest[product.Matrix](product.Kernels())))

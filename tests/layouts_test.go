@@ -103,13 +103,18 @@ func TestSheetsWhoseRowsLag(t *testing.T) {
 	}
 }
 
-// mulBroadcasts checks a product of the given shape, along each axis of which either factor may be broadcast.
-func mulBroadcasts(t *rapid.T, r *rig, dtype tensor.DType, shape tensor.Shape) {
-	aShape, bShape := make(tensor.Shape, len(shape)), make(tensor.Shape, len(shape))
-	for axis, size := range shape {
+// drawFactorShapes returns two shapes that broadcast to the given one. Along each axis either may be broadcast.
+func drawFactorShapes(t *rapid.T, shape tensor.Shape) (a, b tensor.Shape) {
+	for _, size := range shape {
 		sizes := rapid.SampledFrom([][2]int{{size, 1}, {1, size}, {size, size}}).Draw(t, "sizes")
-		aShape[axis], bShape[axis] = sizes[0], sizes[1]
+		a, b = append(a, sizes[0]), append(b, sizes[1])
 	}
+	return a, b
+}
+
+// mulBroadcasts checks a product of the given shape, of two such factors.
+func mulBroadcasts(t *rapid.T, r *rig, dtype tensor.DType, shape tensor.Shape) {
+	aShape, bShape := drawFactorShapes(t, shape)
 	r.mulInto(r.random(dtype, form{guard: 65}, aShape...), r.random(dtype, dense, bShape...), dense)
 }
 

@@ -66,7 +66,7 @@ func problemSets() (sets []problemSet) {
 			sets = append(sets, problemSet{kind.name + "-on-" + k.Info().Name, forcedCalls, queue, k})
 		}
 	}
-	for _, suite := range []string{"drawn", "gpu", "odd", "cpu"} {
+	for _, suite := range []string{"drawn", "wild", "gpu", "odd", "cpu"} {
 		text, _ := bench.BuiltIn(suite)
 		cases := must(bench.Parse(suite, text))
 		sets = append(sets, problemSet{"suite-" + suite, len(cases), func(i int, d drawer) error { return d.benchmark(cases[i]) }, nil})

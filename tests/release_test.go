@@ -95,14 +95,14 @@ func testReleasedProfile(t *testing.T, from release) {
 }
 
 func TestAProfileMayNameAKernelThatIsGone(t *testing.T) {
-	for gone, successor := range map[string]string{"sweep": "matrix-strip", "matrix-128x256": "matrix-160x192", "tile-128x64": "tile-64x128"} {
+	for gone, successor := range map[string]string{"sweep": "matrix-strip", "matrix-128x256": "matrix-160x192", "tile-128x64": "tile-64x128", "small": "thin"} {
 		h100 := knownDevice("h100")
 		path := filepath.Join(t.TempDir(), "profile.json")
 		require.NoError(t, profile.Save(path, "card", "driver", map[string]string{"shallow/f16": gone}))
 		h100.Tuned = must(profile.Load(path, "card", "driver"))
 		var choice string
 		s := planOnly(h100, func(p *launch.Plan) { choice = p.Choice })
-		x := must(engine.Zeros(s, tensor.F16, 5000, 64))
+		x := must(engine.Zeros(s, tensor.F16, 5000, 32))
 		must(ops.MatMul(s, x, x, ops.TransposeB()))
 		require.Equal(t, successor, choice)
 		require.NoError(t, s.Close())

@@ -17,9 +17,11 @@ type Demand struct {
 	ShortestPart int
 	Across       int  // groups in each row of one large matrix, between which it can be cut; otherwise 0
 	Tabulates    bool // rows or columns span several axes
+	Integer      bool // the sums are
 
 	Factors [2]Factor
 	Out     Output
+	Counts  Counts // of an untiled kernel
 }
 
 // Family is a shader. Its kernels load and store alike.
@@ -29,10 +31,16 @@ type Family uint8
 const (
 	Matrix Family = iota
 	Tile
-	Dot
+	// Those from here on are untiled, and have Counts.
+	Thin
 	Direct
+	Dot
+	DirectWide // the shader of Direct, where a subgroup's loads are always coalesced
 	families
 )
+
+// IsUntiled reports whether the family's threads read their factors straight from memory.
+func (f Family) IsUntiled() bool { return f >= Thin }
 
 // Factor is how a kernel reads A or B.
 type Factor struct {
@@ -42,6 +50,11 @@ type Factor struct {
 	Lie      Lie
 	Piece    int     // bytes that follow one another
 	Copies   Choices // that may be made of it
+
+	Overfetch float64 // the further bytes that memory reads for each of its own: again, or between them
+	Scattered float64 // the same for a tile's loads from the cache, since they take whole sectors
+
+	Reads, PackedReads Reads // in an untiled kernel, as it is and once it is copied
 }
 
 func (f *Factor) bytes() float64 { return float64(f.Elements) * float64(f.Size) }
@@ -87,7 +100,13 @@ type Output struct {
 	Elements int
 	Size     int
 	Aligned  bool
+	Width    int  // elements in each store, if it is not
+	Rounded  bool // to bf16, which is done in integers
 	Piece    int
+
+	// The further bytes in the sectors that are written, for each of its own:
+	Scattered float64 // by the rows that are stored together
+	Shared    float64 // by a tile, whose neighbours write those
 }
 
 // Strategy is what the planner does around a kernel.

@@ -9,24 +9,41 @@ import (
 // Model holds the coefficients. Times are microseconds of one core, so that a device is taken to
 // have memory in proportion to its cores; those of the device's memory are for each byte.
 type Model struct {
-	Launch                     float64 // the wait for a dispatch to start and end
-	Read, Write, Cached        float64
-	OddWrite, ScrapWrite       float64 // further, where runs are not aligned, and where pieces are only a sector long
-	Copy, Turn                 float64 // repacking, in a factor's own direction and in the other
+	Launch      float64 // the wait for a dispatch to start and end
+	CachedSpeed float64 // how much quicker memory is if the operands stay in the cache
+
+	// The memory traffic of a tiled kernel.
+	Read, Write, Cached         float64
+	Overfetch, ScatteredRead    float64 // a byte that is read in vain, from memory and from the cache
+	OddWrite, ScrapWrite        float64 // further, where runs are not aligned, and where pieces are only a sector long
+	ScatteredWrite, SharedWrite float64 // further, for each other byte of the sectors that are written
+
+	// Repacking a factor.
+	Copy, Turn, Regroup float64 // in its own direction, in the other, and from short pieces into lines across k
+	NarrowTurn          float64 // further, for each element of fewer than 32 bits that is turned
+	CopyPiece, CopyLine float64 // further, for each piece that is read, and each line along k that is written
+
 	Merge, MergeWait, PartWait float64 // adding up parts
-	Families                   [families]FamilyCosts
-	Kernels                    map[string]*KernelCosts // by name; a kernel without them cannot be estimated
+
+	Families [Thin]FamilyCosts
+	Untiled  [families - Thin]UntiledCosts
+	Kernels  map[string]*KernelCosts // of the tiled families, by name; a kernel without them cannot be estimated
 }
 
-// FamilyCosts are those that a shader has at any tile size.
+// FamilyCosts are those that a tiled shader has at any tile size.
 type FamilyCosts struct {
 	Load      [lies]float64 // for each byte of a slab
+	Gather    float64       // further, for each element that is gathered
 	Scrap     float64       // further, where pieces are only a sector long
+	ByteTerm  float64       // a multiply-add of 8-bit factors, as a share of any other
 	Line      float64       // for each row and column in a table
 	Wait      float64       // of a workgroup's start and end
 	OddWait   float64       // further, at each step that has unaligned loads
 	MissWait  float64       // further, at a step whose loads all miss the cache
 	OddRead   float64       // further, for each byte from memory in unaligned rows along k
+	Scattered float64       // further, for each other byte of the sectors that a result is stored in
+	Width     float64       // the share of an unaligned store's speed that each further element in it adds
+	Round     float64       // further, for each result in bf16
 	WideStore float64       // further, for each result of 32 bits
 }
 
@@ -43,7 +60,8 @@ type KernelCosts struct {
 
 const (
 	sectorBytes = 32
-	partBytes   = 4
+	wordBytes   = 4
+	partBytes   = wordBytes
 	wholeLine   = 1 << 10 // a piece so long that its ends cost nothing
 )
 
@@ -51,7 +69,7 @@ const (
 func (m *Model) Time(d Demand, s Strategy, cores int) (time float64) {
 	for i, c := range s.Copies {
 		if c != NoCopy {
-			time += m.repack(&d.Factors[i], c, cores)
+			time += m.repack(&d.Factors[i], c, d.Terms, cores)
 		}
 	}
 	if s.Head > 0 {
@@ -65,16 +83,29 @@ func (m *Model) Time(d Demand, s Strategy, cores int) (time float64) {
 }
 
 // repack returns the time for a copy, and leaves the copy in f.
-func (m *Model) repack(f *Factor, c Copy, cores int) float64 {
-	rate := m.Turn
-	if isAlong := f.Lie == AlignedAlong || f.Lie == ShiftedAlong; f.Lie != Gathered && isAlong == (c == CopyAlong) {
-		rate = m.Copy
+func (m *Model) repack(f *Factor, c Copy, terms, cores int) float64 {
+	var time float64
+	switch isAlong := f.Lie == AlignedAlong || f.Lie == ShiftedAlong; {
+	case f.Lie != Gathered && isAlong == (c == CopyAlong):
+		time = m.Copy * f.bytes()
+	case f.Lie == Gathered && c == CopyAcross:
+		time = m.Regroup * f.bytes()
+	default:
+		time = m.Turn * f.bytes()
+		if f.Size < wordBytes {
+			time += m.NarrowTurn * float64(f.Elements)
+		}
 	}
+	time += m.CopyPiece * f.bytes() / float64(max(f.Piece, f.Size))
+	if c == CopyAlong {
+		time += m.CopyLine * float64(f.Elements) / float64(terms)
+	}
+	f.Overfetch, f.Scattered, f.Reads = 0, 0, f.PackedReads
 	f.Lie, f.Piece = AlignedAcross, wholeLine
 	if c == CopyAlong {
 		f.Lie = AlignedAlong
 	}
-	return m.Launch + rate*f.bytes()/float64(cores)
+	return m.Launch + time/float64(cores)
 }
 
 // cut takes so many groups off d, and returns them.
@@ -92,21 +123,19 @@ func (d *Demand) cut(groups int) Demand {
 func (m *Model) split(d *Demand, parts, cores int) float64 {
 	const addedInTurn = 64 // beyond which the merge is itself split
 	d.Groups, d.Terms = d.Groups*parts, space.CeilDiv(d.Terms, parts)
-	d.Out.Elements, d.Out.Size = space.Times(d.Out.Elements, parts), partBytes
+	d.Out.Elements, d.Out.Size, d.Out.Rounded = space.Times(d.Out.Elements, parts), partBytes, false
 	return m.MergeWait + m.PartWait*float64(min(parts, addedInTurn)) + m.Merge*float64(d.Out.Elements)*partBytes/float64(cores)
 }
 
 // dispatch returns the time of the busiest core, or of memory. Each hides most of the other.
 func (m *Model) dispatch(d *Demand, cores int) float64 {
-	work, wait, loaded := m.group(d)
-	together := func(groups int) float64 { return overlapped(wait, float64(groups)*work) }
-	groups := space.CeilDiv(d.Groups, cores)
-	core := float64(groups/d.Resident) * together(d.Resident)
-	if left := groups % d.Resident; left > 0 {
-		core += together(left)
+	if d.Family.IsUntiled() {
+		return m.untiled(d, cores)
 	}
+	work, wait, loaded := m.group(d)
+	core := d.onBusiestCore(work, wait, cores, overlapped)
 
-	own, write := m.Kernels[d.Kernel], m.Write
+	own, write := m.Kernels[d.Kernel], m.Write+m.ScatteredWrite*d.Out.Scattered+m.SharedWrite*d.Out.Shared
 	if !d.Out.Aligned {
 		write += m.OddWrite
 	}
@@ -119,10 +148,32 @@ func (m *Model) dispatch(d *Demand, cores int) float64 {
 		case ShiftedAlong:
 			read = own.ReadAlong + m.Families[d.Family].OddRead
 		}
-		memory += (m.Read + read) * f.bytes()
+		memory += (m.Read + read + m.Overfetch*f.Overfetch) * f.bytes()
+		memory += m.ScatteredRead * f.Scattered * float64(d.Groups) * float64(d.Terms*d.Tiles) * float64(f.Lines*f.Size)
 	}
-	return overlapped(core, memory/float64(cores))
+	return overlapped(core, memory/(1+m.CachedSpeed*d.shareInCache())/float64(cores))
 }
+
+// shareInCache returns how much of the operands a large GPU's cache is likely to hold, from the work that made or last used them.
+func (d *Demand) shareInCache() float64 {
+	const allUpTo, noneFrom = 24 << 20, 56 << 20
+	bytes := d.Factors[0].bytes() + d.Factors[1].bytes() + float64(d.Out.Elements)*float64(d.Out.Size)
+	return min(max((noneFrom-bytes)/(noneFrom-allUpTo), 0), 1)
+}
+
+// onBusiestCore returns its time, given that for which each workgroup occupies it, and that for which each waits.
+func (d *Demand) onBusiestCore(work, wait float64, cores int, both func(a, b float64) float64) float64 {
+	together := func(groups int) float64 { return both(wait, float64(groups)*work) }
+	groups := space.CeilDiv(d.Groups, cores)
+	time := float64(groups/d.Resident) * together(d.Resident)
+	if left := groups % d.Resident; left > 0 {
+		time += together(left)
+	}
+	return time
+}
+
+// Knows reports whether the model has coefficients for a demand's kernel.
+func (m *Model) Knows(d *Demand) bool { return d.Family.IsUntiled() || m.Kernels[d.Kernel] != nil }
 
 // group returns the time for which a workgroup occupies its core, that for which it waits, and the bytes that it loads.
 func (m *Model) group(d *Demand) (work, wait, loaded float64) {
@@ -130,8 +181,8 @@ func (m *Model) group(d *Demand) (work, wait, loaded float64) {
 	steps := float64(space.CeilDiv(d.Terms, d.Depth) * d.Tiles)
 	terms, stepWait := steps*float64(d.Depth), own.Wait
 	multiplyAdds := terms * float64(d.Area)
-	if d.Family == Matrix && d.Factors[0].Size == 1 {
-		multiplyAdds /= 2
+	if d.Factors[0].Size == 1 {
+		multiplyAdds *= family.ByteTerm
 	}
 	work = own.Start*float64(d.Tiles) + own.Term*multiplyAdds
 	if d.Tabulates {
@@ -141,6 +192,9 @@ func (m *Model) group(d *Demand) (work, wait, loaded float64) {
 		bytes := terms * float64(f.Lines*f.Size)
 		loaded += bytes
 		work += bytes * (family.Load[f.Lie] + family.Scrap*sectorBytes/float64(f.Piece))
+		if f.Lie == Gathered {
+			work += family.Gather * terms * float64(f.Lines)
+		}
 		if f.Lie > AlignedAcross {
 			stepWait += family.OddWait
 			work += own.OddTerm * multiplyAdds
@@ -155,12 +209,16 @@ func (m *Model) group(d *Demand) (work, wait, loaded float64) {
 	}
 	store := own.Store
 	if !d.Out.Aligned {
-		store = own.OddStore
+		store = own.OddStore / (1 + family.Width*float64(max(d.Out.Width, 1)-1))
 		work += own.OddStart*float64(d.Tiles) + own.OddOutTerm*multiplyAdds
 	}
 	if d.Out.Size == partBytes {
 		store += family.WideStore
 	}
+	if d.Out.Rounded {
+		store += family.Round
+	}
+	store += family.Scattered * d.Out.Scattered * float64(d.Out.Size)
 	return work + store*float64(d.Out.Elements)/float64(d.Groups), family.Wait + steps*stepWait, loaded
 }
 

@@ -13,7 +13,7 @@ type Info struct {
 	Suits  DeviceKind
 	Tile   Sides // of the output, at whose multiples it has edges; 0 where that follows the problem
 
-	OnlyTiny bool // a product's kernel takes only dense batches of small matrices
+	OnlyThin bool // a product's kernel takes only short sums, into an output whose rows are contiguous
 }
 
 // Sides are those of a tile.
@@ -63,6 +63,7 @@ type Force struct {
 	Kernel  Candidate
 	Parts   int // into which to split a sum, or 0 for the planner's choice
 	Packing Packing
+	Lines   LineOrder
 	Shader  *Shader         // replaces the kernel's SPIR-V
 	Further []shaders.Value // for constants that only that Shader has
 }
@@ -76,4 +77,15 @@ const (
 	PackIfNeeded Packing = 1
 	PackAlongK   Packing = 2
 	PackAcrossK  Packing = 3
+)
+
+// LineOrder says which axis is the innermost of a tiled product's rows or columns, where
+// those span axes that the factor and the output have in different orders. Sweeps hold these numbers.
+type LineOrder uint8
+
+// The orders.
+const (
+	LinesAsPays     LineOrder = 0
+	LinesAsInFactor LineOrder = 1 // loads coalesce, and stores may scatter
+	LinesAsInOutput LineOrder = 2 // the other way round, unless the factor is repacked
 )

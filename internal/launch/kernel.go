@@ -63,6 +63,7 @@ var unchecked = []string{
 	shaders.BlocksDot{}.Shader(), shaders.BlocksMatrix{}.Shader(), shaders.BlocksTile{}.Shader(),
 	shaders.ElementwiseBox{}.Shader(), shaders.ElementwiseTurn{}.Shader(),
 	shaders.GemmDirect{}.Shader(), shaders.GemmMatrix{}.Shader(), shaders.GemmStrip{}.Shader(), shaders.GemmTile{}.Shader(),
+	shaders.GemmThin{}.Shader(),
 }
 
 func builtInShader(build string) (*Shader, error) {

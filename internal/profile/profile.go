@@ -21,7 +21,9 @@ const (
 )
 
 // successors are the kernels that took over from those that a stored profile may name.
-var successors = map[string]string{"sweep": "matrix-strip", "matrix-128x256": "matrix-160x192", "tile-128x64": "tile-64x128"}
+var successors = map[string]string{
+	"sweep": "matrix-strip", "matrix-128x256": "matrix-160x192", "tile-128x64": "tile-64x128", "small": "thin",
+}
 
 type file struct {
 	Format   string            `json:"format"`

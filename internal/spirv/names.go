@@ -2,14 +2,16 @@ package spirv
 
 import "slices"
 
-// WithoutLocalNames drops the names of functions' variables and parameters, which nothing reads.
-func WithoutLocalNames(code []uint32) []uint32 {
+// WithoutUnreadNames drops the names that nothing reads: those of variables, of parameters and of derived
+// constants, and those of functions unless a formula can be spliced in among them.
+func WithoutUnreadNames(code []uint32) []uint32 {
 	const opFunctionParameter = 55
-	l, isLocal := listingOf(code), map[uint32]bool{}
-	for _, in := range l[l.firstFunction():] {
-		if in.op == opVariable || in.op == opFunctionParameter {
-			isLocal[in.arg(1)] = true
+	l, isUnread := listingOf(code), map[uint32]bool{}
+	_, takesFormula := l.functionsByName()["formula"]
+	for _, in := range l {
+		if in.op == opVariable || in.op == opFunctionParameter || in.op == opSpecOp || in.op == opFunction && !takesFormula {
+			isUnread[in.arg(1)] = true
 		}
 	}
-	return slices.DeleteFunc(l, func(in instruction) bool { return in.op == opName && isLocal[in.arg(0)] }).code(code)
+	return slices.DeleteFunc(l, func(in instruction) bool { return in.op == opName && isUnread[in.arg(0)] }).code(code)
 }

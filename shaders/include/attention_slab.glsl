@@ -26,7 +26,7 @@ void SLAB(Fetch)(int first) {
         }
         UNROLLED(w, 4) {
             ivec2 pair = line + min(column + 2 * w + ivec2(0, 1), EXIST - 1) * STRIDE;
-            SLAB(Held)[i][w] = SLAB(Bits)(pair.x) | SLAB(Bits)(pair.y) << 16;
+            SLAB(Held)[i][w] = bitfieldInsert(SLAB(Raw)(pair.x), SLAB(Raw)(pair.y), 16, 16);
         }
     }
 }

@@ -42,9 +42,14 @@ layout(binding = 15, std140) uniform Spill {
     int zeroA, zeroB, zeroOut, pad2;
     int rowScaleAt, rowScaleM, rowScaleN, columnScaleAt, columnScaleM, columnScaleN;
     int rowsEnd, columnsEnd; // tile_lines.glsl
-    uint periodRuns, periodReciprocal, batches, batchesReciprocal, innerItems; // elementwise_flat.comp
+    uint periodRuns, periodReciprocal, batches, batchesReciprocal, innerItems; // elementwise_flat.comp; the batches are gemm_direct.comp's too
     int steps;
     uint bandWidth, bandWidthReciprocal, passes, passesReciprocal, passLength, pad0; // bands.glsl
+    // gemm_thin.comp: its box, its threads, the elements to prefetch from and up to, and the table's axes whose coordinates it needs (or -1)
+    int boxRows, boxWidth, cutSize, cutStride, rowPitch, rotationShift;
+    int innerThreads, rowThreads, columnThreads;
+    int aInBox, bInBox, aReach, bReach;
+    int seriesAxis, cutAxis, rowThreadsAxis, columnThreadsAxis, pad1, pad3, pad4;
     ivec4 inputsAt[2], inputSteps[2]; // of those that the push constants have no room for; elementwise_flat.comp
     uvec4 literals[4];                // formula.glsl
     uvec4 axes[30];
@@ -78,6 +83,12 @@ uvec4 widenQuad(int type, uvec2 words) {
     if (type == F16) return asBits(vec4(unpackHalf2x16(words.x), unpackHalf2x16(words.y)));
     if (BYTES(type) == 2) return uvec4(widen(type, words.x, 0), widen(type, words.x, 1), widen(type, words.y, 0), widen(type, words.y, 1));
     return uvec4(widen(type, words.x, 0), widen(type, words.x, 1), widen(type, words.x, 2), widen(type, words.x, 3));
+}
+
+// packQuad returns the low bytes of four elements, one or two of each, side by side.
+uvec2 packQuad(int bytes, uvec4 v) {
+    if (bytes == 2) return uvec2(bitfieldInsert(v.x, v.y, 16, 16), bitfieldInsert(v.z, v.w, 16, 16));
+    return uvec2(bitfieldInsert(bitfieldInsert(v.x, v.y, 8, 8), bitfieldInsert(v.z, v.w, 8, 8), 16, 16), 0);
 }
 
 float toReal(int type, uint value) { return IS_FLOAT(type) ? asFloat(value) : float(int(value)); }

@@ -14,22 +14,24 @@ layout(binding = BINDING) readonly buffer IN(Buffer16) { uint16_t IN(Shorts)[]; 
 layout(binding = BINDING) readonly buffer IN(BufferF16) { float16_t IN(Halves)[]; };
 layout(binding = BINDING) readonly buffer IN(Buffer8) { uint8_t IN(Bytes)[]; };
 
-// An element as stored.
-uint IN(Bits)(int at) {
+// An element as stored, in the low bits. NVIDIA would clear those above it in a further instruction, which waits for the load.
+uint IN(Raw)(int at) {
     if (IN(Size) == 4) return IN(Words)[uint(at)];
-    if (IN(Size) == 2) return uint(IN(Shorts)[uint(at)]);
-    return uint(IN(Bytes)[uint(at)]);
+    if (IN(Size) == 2) return uint(int(int16_t(IN(Shorts)[uint(at)])));
+    return uint(int(int8_t(IN(Bytes)[uint(at)])));
 }
 
 uint IN(One)(int at) {
     if (TYPE == F16) return asBits(float(IN(Halves)[uint(at)]));
-    return TYPE == U8 ? IN(Bits)(at) : widen(TYPE, IN(Bits)(at), 0);
+    return widen(TYPE, IN(Raw)(at), 0);
 }
 #else
-uint IN(One)(int at) {
+uint IN(Raw)(int at) {
     const uint perWord = 4 / IN(Size);
-    return widen(TYPE, IN(Words)[uint(at) / perWord], int(uint(at) % perWord));
+    return IN(Words)[uint(at) / perWord] >> uint(at) % perWord * (32 / perWord);
 }
+
+uint IN(One)(int at) { return widen(TYPE, IN(Raw)(at), 0); }
 #endif
 
 // Four elements from a multiple of 4.

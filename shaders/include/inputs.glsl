@@ -53,6 +53,7 @@ const int TYPE_5 = TYPE_OF(5), TYPE_6 = TYPE_OF(6), TYPE_7 = TYPE_OF(7), TYPE_8 
 
 // An input's loads have its number in their names, so what is done for each input is a macro.
 #define LOAD_ONE(X) input##X##One
+#define LOAD_RAW(X) input##X##Raw
 #define LOAD_RUN(X) input##X##Run
 #define FOR_INPUT(X, DO) if (TYPE_##X != ABSENT) { DO(X); }
 #define EACH_INPUT(DO) { FOR_INPUT(1, DO) FOR_INPUT(2, DO) FOR_INPUT(3, DO) FOR_INPUT(4, DO) FOR_INPUT(5, DO) FOR_INPUT(6, DO) FOR_INPUT(7, DO) FOR_INPUT(8, DO) }

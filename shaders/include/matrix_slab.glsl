@@ -88,7 +88,7 @@ void SLAB(Fetch)(int k0, bool ragged) {
         } else {
             UNROLLED(e, words) {
                 int term = k0 + SLAB(Place)(i).y + (ALONG_K ? 0 : e), line = SLAB(Lines)[i][e % SLAB(Lines)[0].length()];
-                SLAB(Held)[i][e] = SLAB(Bits)(line + termAt(OPERAND, ragged ? min(term, p.k - 1) : term));
+                SLAB(Held)[i][e] = SLAB(Raw)(line + termAt(OPERAND, ragged ? min(term, p.k - 1) : term));
             }
         }
     }
@@ -110,8 +110,9 @@ uvec4 SLAB(Fetched)(int i, int k0, bool ragged) {
             uint low = held[w], high = held[w + 1];
             chunk[w] = perWord == 2 ? (shift == 0 ? low : low >> 16 | high << 16) : low >> shift | high << 1 << (31 - shift);
         } else {
-            chunk[w] = 0;
-            UNROLLED(e, perWord) chunk[w] |= SLAB(Held)[i][(w * perWord + e) % words] << e * bits;
+            uvec4 raw;
+            UNROLLED(e, 4) raw[e] = SLAB(Held)[i][(w * perWord + e) % words];
+            chunk[w] = packQuad(4 / perWord, raw).x;
         }
     }
     return chunk;

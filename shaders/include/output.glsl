@@ -9,9 +9,17 @@ layout(binding = 0) writeonly buffer OutBuffer16 { uint16_t outShorts[]; };
 layout(binding = 0) writeonly buffer OutBuffer8 { uint8_t outBytes[]; };
 #endif
 
-uint toBF16(uint bits) {
-    return isNaN(asFloat(bits)) ? 0x7fc0u : (bits + 0x7fffu + (bits >> 16 & 1u)) >> 16;
+// toHighBF16 leaves the result in the high half. The two sums differ there only at a tie, where clearing the last bit rounds to even.
+uint toHighBF16(uint bits) {
+#ifdef ONLY_QUIET_NANS // which stay NaN if nothing carries out of their payload, and that is cheaper to see to
+    bits = min(uint(min(int(bits), 0x7fff0000)), 0xffff0000u);
+#else
+    if (isNaN(asFloat(bits))) bits = NOT_A_NUMBER;
+#endif
+    return bits + 0x8000u & (bits + 0x7fffu | ~0x10000u);
 }
+
+uint toBF16(uint bits) { return toHighBF16(bits) >> 16; }
 
 // packHalf2x16 may round either way, so this rounds in integers.
 uint toF16(uint bits) {
@@ -31,13 +39,13 @@ uint toF16Pair(uvec2 bits) { return toF16(bits.x) | toF16(bits.y) << 16; }
 
 uint narrowPair(uvec2 v) {
     if (TYPE_OUT == F16) return toF16Pair(v);
-    if (TYPE_OUT == BF16) return toBF16(v.x) | toBF16(v.y) << 16;
+    if (TYPE_OUT == BF16) return toBF16(v.x) | toHighBF16(v.y) & 0xffff0000u;
     return bitfieldInsert(v.x, v.y, 16, 16);
 }
 
 uvec2 narrowQuad(uvec4 v) {
     if (BYTES(TYPE_OUT) == 2) return uvec2(narrowPair(v.xy), narrowPair(v.zw));
-    return uvec2(bitfieldInsert(bitfieldInsert(v.x, v.y, 8, 8), bitfieldInsert(v.z, v.w, 8, 8), 16, 16), 0);
+    return packQuad(1, v);
 }
 
 void storeOne(int at, uint value) {
@@ -58,11 +66,22 @@ void storeOne(int at, uint value) {
 #endif
 }
 
+// Stores the four elements from 4 × quad.
+void storeQuadAt(uint quad, uvec4 v) {
+    if (BYTES(TYPE_OUT) == 4) outChunks[quad] = v;
+    else if (BYTES(TYPE_OUT) == 2) outPairs[quad] = narrowQuad(v);
+    else outWords[quad] = narrowQuad(v).x;
+}
+
 // Stores four elements at a multiple of 4.
-void storeQuad(int at, uvec4 v) {
-    if (BYTES(TYPE_OUT) == 4) outChunks[uint(at) / 4] = v;
-    else if (BYTES(TYPE_OUT) == 2) outPairs[uint(at) / 4] = narrowQuad(v);
-    else outWords[uint(at) / 4] = narrowQuad(v).x;
+void storeQuad(int at, uvec4 v) { storeQuadAt(uint(at) / 4, v); }
+
+// Stores the first 1, 2 or 4 elements of a quad, at a multiple of that many.
+void storeFirst(int count, int at, uvec4 v) {
+    if (count == 4) storeQuad(at, v);
+    else if (count == 2 && BYTES(TYPE_OUT) == 4) outPairs[uint(at) / 2] = v.xy;
+    else if (count == 2 && BYTES(TYPE_OUT) == 2) outWords[uint(at) / 2] = narrowPair(v.xy);
+    else UNROLLED(e, count) storeOne(at + e, v[e]);
 }
 
 // Stores the first valid elements of a run.

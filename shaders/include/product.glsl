@@ -13,7 +13,7 @@ layout(push_constant) uniform ProductPush {
     int outAt, aAt, bAt, cAt;
     int outM, outN, aM, aK, bK, bN, cM, cN;
     uint alpha, beta;
-    int repeats; // tiles along n for a workgroup of tile_lines.glsl
+    int repeats; // tiles along n for a workgroup of tile_lines.glsl, or boxes along m for one of gemm_thin.comp
     uint axes[8];
 } p;
 
@@ -23,7 +23,9 @@ layout(constant_id = 17) const bool ZERO_POINTS = false;
 layout(constant_id = 18) const int SUM_RANK = 0; // the axes of k in the table: none, or at least 2
 layout(constant_id = 19) const int ACCESS_OUT = STRIDED; // ALIGNED also promises whole runs
 layout(constant_id = 40) const bool SPANS = false; // m or n has several axes
+layout(constant_id = 43) const bool ROWS_SPAN = false; // m has
 
+#define ONLY_QUIET_NANS // every result has been multiplied by alpha
 #include "output.glsl"
 #define NAME a
 #define BINDING 1
@@ -39,10 +41,14 @@ layout(constant_id = 40) const bool SPANS = false; // m or n has several axes
 // at holds each operand's position for the batch that this thread works on.
 int at[MAX_OPERANDS];
 
-void locateBatch(int firstAxis, uint batch) {
+void startBatch() {
     at = int[](p.outAt, p.aAt, p.bAt, p.cAt, 0, 0);
     if (TYPE_ROW_SCALE != ABSENT) at[ROW_SCALE] = spill.rowScaleAt;
     if (TYPE_COLUMN_SCALE != ABSENT) at[COLUMN_SCALE] = spill.columnScaleAt;
+}
+
+void locateBatch(int firstAxis, uint batch) {
+    startBatch();
     locate(firstAxis, batch, at);
 }
 

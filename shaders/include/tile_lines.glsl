@@ -30,7 +30,7 @@ void startLines(int band) {
 }
 
 int rowAt(int operand, int row) {
-    if (SPANS) return lineOffsets[linesOf(operand) + row];
+    if (ROWS_SPAN) return lineOffsets[linesOf(operand) + row];
     int stride = operand == OUT ? p.outM : operand == A ? p.aM : operand == C ? p.cM : operand == ROW_SCALE ? spill.rowScaleM : spill.columnScaleM;
     return (corner.x + (operand == A ? min(row, inside.x - 1) : row)) * stride;
 }

@@ -20,7 +20,7 @@ import (
 //go:embed suites/*.txt
 var suites embed.FS
 
-// BuiltIn returns the text of an embedded suite: "drawn", "gpu", "cpu" or "odd".
+// BuiltIn returns the text of an embedded suite: "drawn", "wild", "gpu", "cpu" or "odd".
 func BuiltIn(name string) (string, bool) {
 	text, err := suites.ReadFile("suites/" + name + ".txt")
 	return string(text), err == nil

@@ -106,6 +106,7 @@ func (c *surveyed) verifyOne(ctx context.Context, e *engine.Engine, v variant, s
 // timeAll reports each variant, from runs that start after the device is awake.
 func (c *surveyed) timeAll(ctx context.Context, e *engine.Engine, awake time.Time, report func(Result, *launch.Plan)) (err error) {
 	const repeats, enough, mostRuns = 2, 2 * time.Millisecond, 7
+	const wakingRuns = 64 // at once, since the clocks stay low if the device idles between short ones
 	s := e.NewStream(ctx, engine.Timed())
 	defer s.Close()
 	if c.out, err = c.Queue(s, c.device, nil); err != nil {
@@ -119,7 +120,7 @@ func (c *surveyed) timeAll(ctx context.Context, e *engine.Engine, awake time.Tim
 		defer program.Close()
 		times, err := timeRuns(s, program, 1)
 		for err == nil && time.Now().Before(awake) {
-			times, err = timeRuns(s, program, 1)
+			times, err = timeRuns(s, program, wakingRuns)
 		}
 		if err == nil && times[0] < enough {
 			times, err = timeRuns(s, program, min(int(enough/times[0]), mostRuns))

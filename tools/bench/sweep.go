@@ -66,6 +66,7 @@ func (v *variant) knobs() map[string]knob {
 	}
 	if _, packs := v.Kernel.(product.Kernel); packs {
 		knobs["pack"] = knob{set: func(mode int) { v.Packing = launch.Packing(min(mode, int(launch.PackAcrossK))) }}
+		knobs["lines"] = knob{set: func(order int) { v.Lines = launch.LineOrder(min(order, int(launch.LinesAsInOutput))) }}
 	}
 	if v.Shader != nil {
 		for _, c := range v.Shader.Module.Constants {

@@ -34,7 +34,7 @@ func TestReleasedNamesCanBeSwept(t *testing.T) {
 		{"matmul", "direct direct-wide", direct},
 		{"matmul", "direct-cpu direct-cpu-dealt", direct + " DEAL_ROWS"},
 		{"matmul", "dot", "THREADS ROWS LANES resident split"},
-		{"matmul", "small", "THREADS TM TN words"},
+		{"matmul", "thin", "THREADS TN results loads series box pack lines"},
 		{"matmul", "tile-128x128 tile-64x128 tile-64x64 tile-32x32 tile-16x128 tile-128x16", tiled + "TM TN LANES_N"},
 		{"matmul", "matrix-160x192 matrix-128x128 matrix-64x64 matrix-32x32 matrix-16x64 matrix-64x16", tiled + "WM WN"},
 		{"matmul", "matrix-strip", "BM BN WM tiles pack"},
@@ -69,7 +69,7 @@ func TestSweepsCross(t *testing.T) {
 
 func TestBadSweepsAreRefused(t *testing.T) {
 	for flags, says := range map[string]string{
-		"--kernel dot --sweep BK=8":       "no constant BK; they have LANES, ROWS, THREADS, pack, resident, split",
+		"--kernel dot --sweep BK=8":       "no constant BK; they have LANES, ROWS, THREADS, lines, pack, resident, split",
 		"--kernel all --sweep splitt=2":   "no constant splitt",
 		"--kernel each-rows --sweep TX=8": "no constant TX",
 		"--kernel dot --sweep ROWS=0":     "ROWS cannot be 0",

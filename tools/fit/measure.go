@@ -26,7 +26,7 @@ type timing struct {
 }
 
 // everyVariant crosses each kernel with the planner's own choices, which 0 stands for, and with forced ones.
-var everyVariant = bench.Kernels{Names: []string{"all"}, Sweeps: []string{"pack=0,1,2,3", "split=0,1,2,3,4,8"}}
+var everyVariant = bench.Kernels{Names: []string{"all"}, Sweeps: []string{"pack=0,1,2,3", "split=0,1,2,3,4,8", "lines=1,2", "box=1,2,5"}}
 
 func measure(suites []string, out io.Writer) error {
 	cases, err := products(suites)
@@ -84,17 +84,17 @@ func coresOf(e *engine.Engine) (cores int) {
 
 // plausible keeps the plans that the present model does not rule out: each kernel's best, and a few more of the best kernels.
 func plausible(plans []bench.Planned) (kept []bench.Planned) {
-	const slowestFirst, slowestOther, mostOfKernel, mostCopying = 1.5, 1.3, 3, 2
+	const slowestFirst, slowestOther, mostOfKernel, mostCopying = 1.3, 1.25, 3, 3
 	plans = slices.DeleteFunc(plans, func(p bench.Planned) bool { return p.Estimate == nil })
 	estimate := func(p bench.Planned) cost.Estimate { return p.Estimate.(cost.Estimate) }
 	slices.SortStableFunc(plans, func(a, b bench.Planned) int { return cmp.Compare(estimate(a).Time, estimate(b).Time) })
-	tried, copying := map[string][]cost.Strategy{}, 0
+	tried, copying := map[string][]float64{}, 0
 	for _, p := range plans {
 		e := estimate(p)
 		own, slower, copies := tried[e.Kernel], e.Time/estimate(plans[0]).Time, e.Copies != [2]cost.Copy{}
-		isWorthAnother := slower <= slowestOther && len(own) < mostOfKernel && !slices.Contains(own, e.Strategy) && (!copies || copying < mostCopying)
+		isWorthAnother := slower <= slowestOther && len(own) < mostOfKernel && !slices.Contains(own, e.Time) && (!copies || copying < mostCopying)
 		if len(own) == 0 && slower <= slowestFirst || isWorthAnother {
-			kept, tried[e.Kernel] = append(kept, p), append(own, e.Strategy)
+			kept, tried[e.Kernel] = append(kept, p), append(own, e.Time)
 			if copies {
 				copying++
 			}

@@ -41,7 +41,7 @@ func readTimings(paths []string, model *cost.Model) (cases [][]timing, err error
 			if err := decoder.Decode(&t); err != nil {
 				return nil, fmt.Errorf("%s: %w", path, err)
 			}
-			if model.Kernels[t.Estimate.Kernel] == nil {
+			if !model.Knows(&t.Estimate.Demand) {
 				continue
 			}
 			if len(cases) == 0 || cases[len(cases)-1][0].Case != t.Case {
@@ -78,21 +78,24 @@ func judge(m *cost.Model, cases [][]timing) string {
 		len(errors), mean(errors), len(cases), mean(losses), math.Exp(slices.Max(losses)))
 }
 
-// residuals appends the errors in the logarithms. Only order matters within a case, and most among its quickest variants.
+// residuals appends the errors in the logarithms. Only order matters within a case, and most among
+// the variants that are quickest, or that the model takes to be.
 func residuals(to []float64, m *cost.Model, cases [][]timing) []float64 {
 	const forgiven = 0.75 // of an error that all of a case's variants share
 	for _, timings := range cases {
-		first, shared, weights := len(to), 0.0, 0.0
-		weight := func(i int) float64 {
-			speed := timings[0].Microseconds / timings[i].Microseconds
+		weight := func(microseconds float64) float64 {
+			speed := min(timings[0].Microseconds/microseconds, 1)
 			return speed * speed
 		}
+		first, shared, weights := len(to), 0.0, 0.0
 		for i := range timings {
 			to = append(to, math.Log(timings[i].by(m)/timings[i].Microseconds))
-			shared, weights = shared+weight(i)*to[first+i], weights+weight(i)
+			shared, weights = shared+weight(timings[i].Microseconds)*to[first+i], weights+weight(timings[i].Microseconds)
 		}
+		shared /= weights
 		for i := range timings {
-			to[first+i] = (to[first+i] - forgiven*shared/weights) * weight(i)
+			hope := math.Exp(min(to[first+i]-shared, 0))
+			to[first+i] = (to[first+i] - forgiven*shared) * weight(hope*timings[i].Microseconds)
 		}
 	}
 	return to

@@ -26,7 +26,7 @@ func (a *app) benchCommand() *cobra.Command {
 	f := &benchFlags{format: choiceFlag[string]{choices: map[string]string{"table": "table", "json": "json", "go": "go"}}}
 	cmd := &cobra.Command{
 		Use: "bench [SUITE]", Short: "Verify and time a suite of cases", Args: operands(0, 1),
-		Long: "Verify and time a suite of cases.\nSUITE is a file, or one of the built-in drawn, gpu, cpu and odd. The default suits the device.",
+		Long: "Verify and time a suite of cases.\nSUITE is a file, or one of the built-in drawn, wild, gpu, cpu and odd. The default suits the device.",
 		Example: "  vkt bench --filter '^mul/'\n  vkt bench --case 'matmul --a 512x512 --b 512x512 --dtype f16' --kernel all\n" +
 			"  vkt bench --filter 4096-f32 --kernel tile-128x128 --sweep BK=8,16 --spv new.spv --plan\n  vkt bench --peer peer.json --chart chart.svg",
 		RunE: func(cmd *cobra.Command, args []string) error { return a.bench(cmd, args, f) },

@@ -181,7 +181,7 @@ func TestBenchAndTune(t *testing.T) {
 }
 
 func FuzzParseSuite(f *testing.F) {
-	for _, name := range []string{"drawn", "gpu", "cpu", "odd"} {
+	for _, name := range []string{"drawn", "wild", "gpu", "cpu", "odd"} {
 		text, _ := bench.BuiltIn(name)
 		must(bench.Parse(name, text))
 		f.Add(text)

@@ -65,6 +65,7 @@ func (k Flat) constants(t *launch.Target, p piece) (shaders.ElementwiseFlat, boo
 		Rank:                len(p.Axes), ManyRows: p.Last().Size < run-1, Unroll: 1, GrainRuns: 1,
 	}
 	c.AccessOut = shaders.Aligned
+	c.RowAccesses = kernel.Digits(p.inputs, func(input int) shaders.Access { return rowAccess(p.Space, input, run) })
 	return c, true
 }
 
@@ -90,4 +91,17 @@ func flatAccess(s space.Space, input, run int) shaders.Access {
 		return shaders.Strided
 	}
 	return kernel.Loads(own, space.In, len(own.Axes)-1, run)
+}
+
+// rowAccess returns how to load, within each row, an input whose runs straddle rows. Strided gathers every element.
+func rowAccess(s space.Space, input, run int) shaders.Access {
+	const longRow = 64 // runs, beyond which most subgroups meet no row's end
+	switch row := s.Last(); {
+	case flatAccess(s, input, run) != shaders.Strided || !s.Operands[input].Present() || row.Size < run:
+	case row.Strides[input] == 0:
+		return shaders.Repeated
+	case row.Strides[input] == 1 && row.Size >= longRow*run && s.Operands[input].DType.Size() == 1:
+		return shaders.Shifted
+	}
+	return shaders.Strided
 }

@@ -34,6 +34,11 @@ type Formula struct {
 // Fused returns the problem that stores a formula of several steps, in its own type.
 func Fused(f *formula.Formula) Formula { return Formula{fused: f} }
 
+// Multiply returns the problem that stores A × B × scale, all of them floats.
+func Multiply(scale scalar.Source) Formula {
+	return Formula{function: function.Mul, from: sources{scale: scale}}
+}
+
 // sources are those of a formula's numbers.
 type sources struct{ operand, scale, scaleA, scaleB, zeroA, zeroB scalar.Source }
 

@@ -64,11 +64,15 @@ func (p piece) classify(t *launch.Target) class {
 	return even
 }
 
+// fewInterleaved is the most interleaved rows of narrow elements that are quicker to gather than to transpose.
+const fewInterleaved = 3
+
 // gathersWell reports whether threads that follow the output use the whole of each sector that they read of an input.
 func (p piece) gathersWell(input int) bool {
 	const (
-		mostStreams = 24  // whose sectors stay in a core's cache
-		longPiece   = 512 // bytes
+		mostStreams = 24       // whose sectors stay in a core's cache
+		longPiece   = 512      // bytes
+		cachedRow   = 64 << 10 // bytes
 	)
 	last, before, size := p.Last(), p.Axes[len(p.Axes)-2], p.Operands[input].DType.Size()
 	// Boxes keep up with memory if their elements are words, and they read it in a better order.
@@ -78,6 +82,8 @@ func (p piece) gathersWell(input int) bool {
 		return true
 	case space.Abs(last.Strides[input]) == 1:
 		return last.Size*size >= longPiece || !streamsWords && last.Size*size >= kernel.SectorBytes
+	case space.Abs(before.Strides[input]) == 1 && space.Abs(last.Strides[input]) <= fewInterleaved && size < wordBytes:
+		return last.Size*size <= cachedRow
 	}
 	return !streamsWords && p.Flat(Out) && space.Abs(before.Strides[input]) == 1 && last.Size <= mostStreams && before.Size*size >= kernel.SectorBytes
 }

@@ -40,6 +40,11 @@ func (f Formula) Plan(b *steps.Builder, s space.Space) error {
 	if f.keepsBits(s) {
 		f, s = asIntegers(s)
 	}
+	defer b.GiveBack(b.Mark())
+	s, err := f.reorderSmallInputs(b, s.Simplify())
+	if err != nil {
+		return err
+	}
 	return kernel.Splitter[piece, walk]{
 		Choose: func(s space.Space) (*choice, error) {
 			p := newPiece(b.Target, f, s)
@@ -51,7 +56,7 @@ func (f Formula) Plan(b *steps.Builder, s space.Space) error {
 		},
 		Load:  load,
 		Visit: func(c *choice) error { return dispatch(b, c) },
-	}.Split(s.Simplify(), &b.Target.Limits)
+	}.Split(s, &b.Target.Limits)
 }
 
 func load(c *choice) space.Load {

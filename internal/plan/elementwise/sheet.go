@@ -54,9 +54,12 @@ func (s sheet) isRoomy(run int) bool {
 	return s.fillsSectors() && (width >= shortestRow || isEven && width >= shortestRow/2)
 }
 
-// fillsSectors reports whether its stretches are as long as the least that memory moves.
+// fillsSectors reports whether a tile reads the whole of each sector of the input: its stretches are that long, or follow one another.
+// Boxes are quicker for short stretches of words.
 func (s sheet) fillsSectors() bool {
-	return s.stretch*s.rows.Operands[s.input].DType.Size() >= kernel.SectorBytes
+	size := s.rows.Operands[s.input].DType.Size()
+	isInterleaved := space.Abs(s.columns.Last().Strides[s.input]) == s.stretch
+	return s.stretch*size >= kernel.SectorBytes || isInterleaved && s.stretch > fewInterleaved && size < wordBytes
 }
 
 // lags reports whether any row starts within a run of the output.

@@ -81,11 +81,12 @@ func (k Turn) Setup(t *launch.Target, p piece) (setup, bool) {
 // placeInputs says which inputs are turned, and gives those and the gathered ones their places in shared memory.
 func (s sheet) placeInputs(c *shaders.ElementwiseTurn, inputs kernel.Inputs, run int) {
 	var turned, gathered []int
+	c.TurnedBytes = 1
 	for _, input := range inputs {
 		switch {
 		case !s.rows.Operands[input].Present(), s.loads(input, run) != shaders.Strided:
 		case s.liesAcross(input):
-			turned = append(turned, input)
+			turned, c.TurnedBytes = append(turned, input), max(c.TurnedBytes, s.rows.Operands[input].DType.Size())
 		default:
 			gathered = append(gathered, input)
 		}
@@ -99,7 +100,7 @@ func (s sheet) placeInputs(c *shaders.ElementwiseTurn, inputs kernel.Inputs, run
 // area returns the elements in a tile. Several turned inputs, or a device with little shared memory, take a smaller one.
 func (k Turn) area(t *launch.Target, c shaders.ElementwiseTurn) int {
 	const tableBytes = 5 << 10 // of the offsets of its lines, and its padding
-	area, elementBytes := k.Width*k.Height, wordBytes*max(c.TurnedInputs, 1)
+	area, elementBytes := k.Width*k.Height, c.TurnedBytes*c.TurnedInputs
 	if c.Quads == 1 || c.TurnedInputs > 1 {
 		area /= 2
 	}

@@ -109,7 +109,7 @@ type blockPlanner struct {
 
 func (pl blockPlanner) plan(p Product, s space.Space) error {
 	s = s.WithInner()
-	if err := pl.Afford(pl.inElements(span(p, reduction.RealSum, s)).cost()); err != nil {
+	if err := pl.Afford(pl.inElements(span(p, reduction.RealSum, s, launch.LinesAsInFactor)).cost()); err != nil {
 		return err
 	}
 	length, _ := pl.format.Block()
@@ -146,7 +146,7 @@ func (pl blockPlanner) inBlocks(g Gemm) space.Space {
 }
 
 func (pl blockPlanner) choose(p Product, s space.Space) (*blockChoice, error) {
-	problem := Blocked{pl.inElements(fold(p, reduction.RealSum, s)), pl.inElements(span(p, reduction.RealSum, s)), pl.format}
+	problem := Blocked{pl.inElements(fold(p, reduction.RealSum, s)), pl.inElements(span(p, reduction.RealSum, s, launch.LinesAsInFactor)), pl.format}
 	if c, err := kernel.Try(pl.Builder, pl.kernel, problem); c != nil || err != nil {
 		return c, err
 	}

@@ -57,7 +57,8 @@ func (k BlockMatrix) Setup(t *launch.Target, problem Blocked) (Setup, bool) {
 	}
 	subgroups := k.Block.M / k.Subgroup.M * (k.Block.N / k.Subgroup.N)
 	c := shaders.BlocksMatrix{ProductConstants: g.constants(subgroups*t.Subgroup, g.exitQuads()), LanesConstants: kernel.Lanes(t)}
-	c.FM, c.FN, c.FK, c.RowsTogether = fragment.M, fragment.N, fragment.K, rowsTogether
+	c.FM, c.FN, c.FK = fragment.M, fragment.N, fragment.K
+	c.RowsTogether, c.StoreWidth = rowsTogether, 1
 	c.MatrixTileConstants = shaders.MatrixTileConstants{
 		BM: k.Block.M, BN: k.Block.N, BK: k.Depth, Band: usualBand,
 		AAlongK: true, AccessA: shaders.Aligned, BAlongK: true, AccessB: shaders.Aligned,
@@ -104,7 +105,7 @@ func (k BlockTile) Setup(t *launch.Target, problem Blocked) (Setup, bool) {
 		LanesN: min(mostLanesN, threadsN), Band: usualBand, AAlongK: true, AVector: true,
 		StageRows: Tile{Block: k.Block}.stageRows(threads),
 	}
-	c.RowsTogether, c.BlocksConstants = rowsTogether, kernel.Blocks(t, problem.Format)
+	c.RowsTogether, c.StoreWidth, c.BlocksConstants = rowsTogether, 1, kernel.Blocks(t, problem.Format)
 	c.InChunks = true
 	return g.tiled(c, k.Block, 1, k.Hints), space.Divides(c.LanesN, threadsN) && space.Divides(kernel.Unit, threads)
 }

@@ -26,11 +26,11 @@ func classified(t *launch.Target, folded, spanning Gemm) Classified {
 	return c
 }
 
-// isNarrow reports whether the product may be quicker as a matrix by a few vectors than in tiles.
-func (c *Classified) isNarrow() bool {
+// isNarrow reports whether the cost model should weigh the untiled kernels too: it knows no CPU, and tiles win wherever they are not mostly empty.
+func (c *Classified) isNarrow(t *launch.Target) bool {
 	const mostVectors = 32
-	_, short := c.sides()
-	return short <= mostVectors && !c.Class.isTiny()
+	_, short := c.Spanning.sides()
+	return !t.CPU && short <= mostVectors
 }
 
 // Class is a kind of shape and types, for which a profile can name a kernel.
@@ -42,8 +42,6 @@ type Class struct {
 
 // String returns the name that profiles hold.
 func (c Class) String() string { return c.Shape.Class(c.DType) }
-
-func (c Class) isTiny() bool { return c.Shape == kernel.TinyEven || c.Shape == kernel.TinyOdd }
 
 // isTiled reports whether both sides are wide enough for tiles to pay.
 func (c Class) isTiled() bool {

@@ -3,6 +3,7 @@ package product
 import (
 	"cmp"
 
+	"github.com/vktensor/vktensor/internal/cost"
 	"github.com/vktensor/vktensor/internal/launch"
 	"github.com/vktensor/vktensor/internal/plan/kernel"
 	"github.com/vktensor/vktensor/internal/space"
@@ -36,13 +37,30 @@ const shortestDirectPart = 32
 func (k Direct) Info() launch.Info { return launch.Info{Name: k.Name, Shader: shaders.GemmDirect{}} }
 
 // Bid implements Kernel.
-func (Direct) Bid(*launch.Target, Classified) kernel.Bid { return kernel.Bid{Rank: kernel.LastResort} }
+func (k Direct) Bid(t *launch.Target, g Classified) kernel.Bid {
+	return cmp.Or(narrowBid(t, k, g), kernel.Bid{Rank: kernel.LastResort})
+}
 
 // Setup implements Kernel.
 func (k Direct) Setup(t *launch.Target, g Classified) (Setup, bool) {
+	// A CPU driver pays as much for an empty slot as for a full one, and goes through each loop once with every lane masked.
+	rows, quads := k.Rows.Value, cmp.Or(k.Quads, 1)
+	if !t.CPU {
+		rows, quads = k.tileOnGPU(g.Gemm)
+	} else if g.k().Size < 2*k.Unroll {
+		k.Unroll = 1
+	}
+	s, threads := k.eachThread(t, g.Gemm, rows, quads)
+	if g.isNarrow(t) && g.terms() <= 2*kernel.TinySide { // dot and direct-wide take longer sums
+		s.Work.demand = threads.demand(t, k.Name, s)
+	}
+	return s, true
+}
+
+func (k Direct) tileOnGPU(g Gemm) (rows, quads int) {
 	const fewRows, manyMatrices, fewestThreads = 4, 1024, 8
-	quads := cmp.Or(k.Quads, min(kernel.QuadsInChunk(g.Operands[B]), kernel.QuadsInChunk(g.Operands[Out]), kernel.QuadsToCover(g.n().Size)))
-	rows := k.Rows.Value
+	rows = k.Rows.Value
+	quads = cmp.Or(k.Quads, min(kernel.QuadsInChunk(g.Operands[B]), kernel.QuadsInChunk(g.Operands[Out]), kernel.QuadsToCover(g.n().Size)))
 	switch m := g.m().Size; {
 	case g.batches() < manyMatrices:
 	case m <= fewRows:
@@ -50,12 +68,11 @@ func (k Direct) Setup(t *launch.Target, g Classified) (Setup, bool) {
 	case max(m, g.n().Size) <= kernel.TinySide && quads == 1:
 		rows = k.Rows.Or(max(rows, m*space.CeilDiv(g.n().Size, kernel.Quad)/fewestThreads)) // each further tile reads B again
 	}
-	s, _ := k.eachThread(t, g.Gemm, rows, quads)
-	return s, true
+	return rows, quads
 }
 
-// eachThread returns the setup in which every thread has a tile of its own, and that tile.
-func (r Registers) eachThread(t *launch.Target, g Gemm, rows, quads int) (Setup, launch.Sides) {
+// eachThread returns the setup in which every thread has a tile of its own, and its thread map.
+func (r Registers) eachThread(t *launch.Target, g Gemm, rows, quads int) (Setup, threadMap) {
 	if t.Registers == launch.ScarceRegisters && !r.Rows.Fixed && r.Quads == 0 {
 		const mostInRow, mostInTile = 2, 8 // quads
 		quads = min(quads, mostInRow)
@@ -63,13 +80,15 @@ func (r Registers) eachThread(t *launch.Target, g Gemm, rows, quads int) (Setup,
 	}
 	c := r.constants(g, kernel.Threads(t, r.Threads), rows, quads)
 	tile := launch.Sides{M: c.TM, N: kernel.Quad * quads}
-	return g.tiled(c, tile, c.Threads, r.Hints), tile
+	return g.tiled(c, tile, c.Threads, r.Hints), threadMap{
+		family: cost.Direct, threads: c.Threads, tile: tile, lanes: 1, run: r.Unroll,
+		vectors: [2]int{kernel.Quad, tile.N},
+	}
 }
 
 func (r Registers) constants(g Gemm, threads, mostRows, quads int) shaders.GemmDirect {
 	const rowStep = 8 // beyond which there are few enough sizes to share pipelines
-	m := g.m().Size
-	rows := space.CeilDiv(m, space.CeilDiv(m, mostRows)) // even tiles waste the fewest
+	rows := evenly(g.m().Size, mostRows)
 	if rows > rowStep {
 		rows = space.RoundUp(rows, rowStep)
 	}

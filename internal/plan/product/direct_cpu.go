@@ -37,12 +37,19 @@ func (k DirectCPU) Info() launch.Info {
 
 // Bid implements Kernel.
 func (k DirectCPU) Bid(t *launch.Target, g Classified) kernel.Bid {
+	// Its tile takes one axis of the columns, and its empty slots cost as much as full ones.
+	const leastFill = 0.7
+	width := kernel.Quad * k.Quads * k.Threads.Or(t.Subgroup)
+	if !t.CPU || !g.Class.isTiled() || float64(g.n().Size) < leastFill*float64(space.RoundUp(g.n().Size, width)) {
+		return kernel.Bid{}
+	}
+	const shortestSum = 8 // that repays a tile's start, where loads are slow
 	if !k.DealRows {
-		return kernel.General.If(t.CPU && g.Class.isTiled())
+		return kernel.General.If(!t.SlowLoads || g.terms() >= shortestSum)
 	}
 	const shortestSide, leastCost = 64, 1 << 26 // it takes seconds to compile
 	_, short := g.sides()
-	return kernel.Specialist.If(t.SlowLoads && g.Class.isTiled() && short >= shortestSide && g.cost() >= leastCost)
+	return kernel.Specialist.If(t.SlowLoads && g.terms() >= shortestSum && short >= shortestSide && g.cost() >= leastCost)
 }
 
 // Setup implements Kernel.

@@ -42,9 +42,10 @@ func (k DirectWide) Setup(t *launch.Target, problem Classified) (Setup, bool) {
 	if quads > mostQuads {
 		return Setup{}, false
 	}
-	s, tile := k.eachThread(t, g, min(k.Rows.Value, mostQuads/quads), quads)
-	if problem.isNarrow() && !g.alongK(B) {
-		s.Work.demand = g.inItems(k.Name, cost.Direct, s, tile, tile.N, k.Unroll)
+	s, threads := k.eachThread(t, g, min(k.Rows.Value, mostQuads/quads), quads)
+	if problem.isNarrow(t) && !g.alongK(B) {
+		s.Work.demand = threads.demand(t, k.Name, s)
+		s.Work.demand.Family = cost.DirectWide
 	}
 	return s, true
 }

@@ -42,6 +42,9 @@ func dispatch[P any](b *steps.Builder, c *kernel.Choice[P, Tiling]) error {
 		spill.RowsEnd = int32(g.sumRank() + len(g.axes(ofRows)))
 		spill.ColumnsEnd = spill.RowsEnd + int32(len(g.axes(ofColumns)))
 	}
+	if w.spill != nil {
+		w.spill(d.Spill())
+	}
 	if !g.spans {
 		d.Table(w.axes, epilogue.Operands(g.Space), push.Axes[:])
 	} else if len(w.axes) > 0 {

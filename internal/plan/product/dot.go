@@ -50,8 +50,12 @@ func (k Dot) Setup(t *launch.Target, problem Classified) (Setup, bool) {
 	c.AccessOut = shaders.Strided // its runs lie along k
 	tile := launch.Sides{M: c.Rows, N: c.Columns}
 	s := g.tiled(c, tile, c.Threads/c.Lanes, lines.Hints)
-	if problem.isNarrow() && g.alongK(A) {
-		s.Work.demand = g.inItems(k.Name, cost.Dot, s, tile, run, run*c.Lanes)
+	s.Work.Loads = Loads{Run: run, Copies: [2]cost.Copy{cost.CopyAlong, cost.CopyAlong}}
+	if problem.isNarrow(t) {
+		s.Work.demand = threadMap{
+			family: cost.Dot, threads: c.Threads, tile: tile, lanes: c.Lanes, run: run,
+			vectors: [2]int{run, run},
+		}.demand(t, k.Name, s)
 	}
 	return s, true
 }

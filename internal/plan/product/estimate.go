@@ -9,6 +9,9 @@ import (
 	"github.com/vktensor/vktensor/tensor"
 )
 
+// The tile by which coalescing is judged, so that all sizes share the work.
+const usualLines, usualDepth = 64, 64
+
 // reading is how a family of kernels would see a product: what does not depend on the size of its tiles.
 type reading struct {
 	cost.Demand
@@ -23,21 +26,38 @@ func (g Gemm) read(family cost.Family, loads Loads, storedQuads int) reading {
 	r.isOneMatrix = r.batches == 1 && !g.hasSpans()
 	r.Family, r.Terms, r.Tabulates, r.Tiles = family, g.terms(), g.hasSpans(), 1
 	r.Out = cost.Output{
-		Elements: g.Free().Count(), Size: space.SizeOf(g.dtype(Out)),
+		Elements: g.Free().Count(), Size: space.SizeOf(g.dtype(Out)), Rounded: g.dtype(Out) == tensor.BF16,
 		Aligned: g.accessOut(storedQuads) == shaders.Aligned, Piece: g.n().Size * space.SizeOf(g.dtype(Out)),
 	}
+	rowsAtOnce, columns, size := rowsTogether, firstOf(g.axes(ofColumns), usualLines), r.Out.Size
+	if r.Out.Width = g.storeWidth(); r.Out.Aligned {
+		rowsAtOnce, r.Out.Width = 1, 1
+	}
+	r.Out.Scattered = footprintOf(Out, size, firstOf(g.axes(ofRows), rowsAtOnce), columns).waste(kernel.SectorBytes)
+	r.Out.Shared = footprintOf(Out, size, firstOf(g.axes(ofRows), usualLines), columns).waste(kernel.SectorBytes)
 	for i, factor := range factors {
 		l, f := g.lieOf(factor, loads.Run), &r.Factors[i]
 		form := g.packing(factor, loads)
 		r.lies[i] = l
 		f.Elements, f.Size = g.Keep(space.Moves(factor)).Count()*len(form.parts()), form.dtype.Size()
 		f.Lie, f.Piece, f.Copies = l.class(), l.piece*f.Size, form.choices
+		f.Overfetch, f.Scattered = g.wasteOf(factor)
 		if loads.DType == tensor.I8 && !l.alongK { // hardware turns fragments only of 16-bit types
 			f.Lie = cost.Gathered
 		}
 		r.Terms = g.terms() * len(form.parts())
 	}
 	return r
+}
+
+// wasteOf returns the bytes that tiles read in vain for each of a factor's, from memory and from the cache.
+// The tiles of one matrix run together, so only other matrices' elements are lost from memory.
+func (g Gemm) wasteOf(factor int) (fromMemory, fromCache float64) {
+	size, lines, sum := space.SizeOf(g.dtype(factor)), g.axes(ownRole(factor)), g.axes(ofSum)
+	if g.bytesOf(factor) > cachedBytes {
+		fromMemory = footprintOf(factor, size, lines, sum).waste(burstBytes)
+	}
+	return fromMemory, footprintOf(factor, size, firstOf(lines, usualLines), firstOf(sum, usualDepth)).waste(kernel.SectorBytes)
 }
 
 func (l lie) class() cost.Lie {
@@ -75,21 +95,9 @@ func (r *reading) inTiles(name string, tile launch.Sides, depth, mostTiles int, 
 	return d
 }
 
-// inItems returns the demand on a kernel whose workgroups each take many small tiles side by side.
-func (g Gemm) inItems(name string, family cost.Family, s Setup, tile launch.Sides, run, depth int) cost.Demand {
-	r := g.read(family, Loads{Run: run}, run/kernel.Quad)
-	d, items := r.inTiles(name, tile, depth, 1, s.Work.Hints), space.CeilDiv(s.Work.items, s.Groups)
-	d.Groups, d.Across, d.Area = s.Groups, 0, items*d.Area
-	for i := range d.Factors {
-		d.Factors[i].Lines *= items
-		d.Factors[i].Copies = cost.Only(cost.NoCopy)
-	}
-	return d
-}
-
 // isEstimated reports whether the cost model speaks for a demand. It knows no CPU, and no kernel that it was not fitted to.
 func isEstimated(t *launch.Target, d *cost.Demand) bool {
-	return !t.CPU && cost.Fitted.Kernels[d.Kernel] != nil
+	return !t.CPU && cost.Fitted.Knows(d)
 }
 
 // StandsInFor marks a kernel as made for scarce registers, where alone it bids. It names the kernel whose coefficients it has there.
@@ -118,25 +126,16 @@ func estimatedBid(t *launch.Target, d cost.Demand, speed int) kernel.Bid {
 // and compiling one takes as long as ten thousand of them, so all but those by one vector go to the same.
 func tileBid(t *launch.Target, g *Classified, d cost.Demand, speed int, takesBrief bool) kernel.Bid {
 	const briefMicroseconds = 12
-	// Other kernels run these at the speed of memory.
-	_, short := g.Spanning.sides()
-	isServed := g.Class.isTiny() || g.Class.Shape == kernel.VectorAlong && short == 1
-	if isServed && !takesBrief {
-		return kernel.Bid{}
-	}
 	bid := estimatedBid(t, d, speed)
-	switch {
-	case takesBrief && bid.Rank != kernel.Unsuited && bid.Time <= briefMicroseconds && short > 1:
+	if _, short := g.Spanning.sides(); takesBrief && bid.Rank != kernel.Unsuited && bid.Time <= briefMicroseconds && short > 1 {
 		bid.Rank = kernel.Brief
-	case isServed:
-		return kernel.Bid{}
 	}
 	return bid
 }
 
-// narrowBid is that of a kernel for a matrix by a few vectors. It has a demand only if the matrix lies its way.
+// narrowBid is that of a kernel for a matrix by a few vectors. It has a demand only where it could win.
 func narrowBid(t *launch.Target, k Kernel, g Classified) kernel.Bid {
-	if !g.isNarrow() {
+	if !g.isNarrow(t) {
 		return kernel.Bid{}
 	}
 	s, _ := k.Setup(t, g)
@@ -146,24 +145,34 @@ func narrowBid(t *launch.Target, k Kernel, g Classified) kernel.Bid {
 // asFitted is the Speed of a kernel whose estimates stand as they are.
 const asFitted = 100
 
-// strategy returns what to do around the chosen kernel.
-func (pl planner) strategy(c *choice) cost.Strategy {
-	w, parts := &c.Work, c.Force.Parts
-	d := w.demand
+// forcedParts returns into how many the sum must be cut, or 0.
+func (pl planner) forcedParts(c *choice) int {
 	if pl.parted {
-		parts = 1
+		return 1
 	}
+	return c.Force.Parts
+}
+
+// estimate returns the best strategy for a kernel that the cost model knows.
+func (pl planner) estimate(c *choice) cost.Estimate {
+	d := c.Work.demand
 	for i := range d.Factors {
 		d.Factors[i].Copies = pl.allowedCopies(c, i)
 	}
-	if isEstimated(pl.Target, &d) {
-		estimate := cost.Fitted.Best(d, parts, pl.Target.Cores)
+	return cost.Fitted.Best(d, pl.forcedParts(c), pl.Target.Cores)
+}
+
+// strategy returns what to do around the chosen kernel.
+func (pl planner) strategy(c *choice) cost.Strategy {
+	w := &c.Work
+	if isEstimated(pl.Target, &w.demand) {
+		estimate := pl.estimate(c)
 		pl.Explain(estimate)
 		return estimate.Strategy
 	}
-	s := cost.Strategy{Parts: w.Hints.PartsOrForced(pl.Target, c.Groups, w.Gemm.terms(), parts)}
-	for i, f := range d.Factors {
-		s.Copies[i] = f.Copies.First()
+	s := cost.Strategy{Parts: w.Hints.PartsOrForced(pl.Target, c.Groups, w.Gemm.terms(), pl.forcedParts(c))}
+	for i := range s.Copies {
+		s.Copies[i] = pl.allowedCopies(c, i).First()
 	}
 	return s
 }

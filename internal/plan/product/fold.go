@@ -3,6 +3,7 @@ package product
 import (
 	"slices"
 
+	"github.com/vktensor/vktensor/internal/launch"
 	"github.com/vktensor/vktensor/internal/plan/reduction"
 	"github.com/vktensor/vktensor/internal/space"
 )
@@ -17,19 +18,21 @@ func fold(p Product, sums reduction.Operator, s space.Space) Gemm {
 
 // span gives m every axis along which B is broadcast, and n likewise, for the kernels that work in tiles.
 // A factor is then read for one large matrix, whatever the strides.
-func span(p Product, sums reduction.Operator, s space.Space) Gemm {
-	g := arrange(p, sums, s, takeInnermost)
+func span(p Product, sums reduction.Operator, s space.Space, order launch.LineOrder) Gemm {
+	g := arrange(p, sums, s, func(free space.Space, factor int) (space.Axis, space.Space) {
+		return takeInnermost(free, factor, order)
+	})
 	g.spans = true
 	return g
 }
 
-// takeInnermost takes, of a factor's own axes, the one along which the output is contiguous,
-// or else the factor, or else the output's elements lie closest.
-func takeInnermost(free space.Space, factor int) (space.Axis, space.Space) {
+// takeInnermost takes, of a factor's own axes, the one along which the output's elements lie closest.
+// But for LinesAsInOutput, one along which the factor is contiguous comes first, unless the output is too.
+func takeInnermost(free space.Space, factor int, order launch.LineOrder) (space.Axis, space.Space) {
 	best := space.None
 	for axis, a := range free.Axes {
 		outranked := best != space.None && free.Axes[best].Strides[factor] == 1 && a.Strides[Out] != 1
-		if a.Strides[other(factor)] == 0 && !outranked {
+		if a.Strides[other(factor)] == 0 && (!outranked || order == launch.LinesAsInOutput) {
 			best = axis
 		}
 	}

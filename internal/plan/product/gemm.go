@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/vktensor/vktensor/internal/plan/epilogue"
 	"github.com/vktensor/vktensor/internal/space"
 	"github.com/vktensor/vktensor/tensor"
 )
@@ -83,6 +84,16 @@ func (g Gemm) terms() int   { return g.count(ofSum) }
 func (g Gemm) batches() int { return g.count(ofBatch) }
 
 func (g Gemm) dtype(operand int) tensor.DType { return g.Operands[operand].DType }
+
+// bytesOf returns those of a factor's elements that differ.
+func (g Gemm) bytesOf(factor int) int {
+	return space.Times(g.Keep(space.Moves(factor)).Count(), space.SizeOf(g.dtype(factor)))
+}
+
+// onlyScales reports whether the epilogue of a float output is nothing but alpha.
+func (g Gemm) onlyScales() bool {
+	return epilogue.Operands(g.Space) == C && !g.epilogue.Finish.Activates()
+}
 
 // hasFactor reports whether either factor has the type.
 func (g Gemm) hasFactor(dtype tensor.DType) bool { return g.dtype(A) == dtype || g.dtype(B) == dtype }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/vktensor/vktensor/internal/cost"
 	"github.com/vktensor/vktensor/internal/launch"
-	"github.com/vktensor/vktensor/internal/plan/epilogue"
 	"github.com/vktensor/vktensor/internal/plan/kernel"
 	"github.com/vktensor/vktensor/internal/space"
 	"github.com/vktensor/vktensor/shaders"
@@ -86,7 +85,11 @@ func (k Matrix) demand(t *launch.Target, r *reading) cost.Demand {
 	if t.Registers == launch.ScarceRegisters && bothUnaligned { // their loads hold more words
 		depth = min(depth, fragmentSide*perHalf)
 	}
-	return r.inTiles(k.fittedName(t, k.Name), k.Block, depth, 1, k.Hints)
+	d := r.inTiles(k.fittedName(t, k.Name), k.Block, depth, 1, k.Hints)
+	if k.Brief { // which has few pipelines
+		d.Out.Width = 1
+	}
+	return d
 }
 
 // Setup implements Kernel.
@@ -105,11 +108,11 @@ func (k Matrix) Setup(t *launch.Target, problem Classified) (Setup, bool) {
 	}
 	subgroups := k.Block.M / k.Subgroup.M * (k.Block.N / k.Subgroup.N)
 	c := shaders.GemmMatrix{ProductConstants: g.constants(subgroups*t.Subgroup, g.exitQuads()), LanesConstants: kernel.Lanes(t)}
-	onlyAlpha := epilogue.Operands(g.Space) == C && !g.epilogue.Finish.Activates()
-	c.FM, c.FN, c.FK, c.RowsTogether = fragment.M, fragment.N, fragment.K, rowsTogether
+	c.FM, c.FN, c.FK = fragment.M, fragment.N, fragment.K
+	c.RowsTogether, c.StoreWidth = rowsTogether, demand.Out.Width
 	c.MatrixTileConstants = r.slabs(k.Block, demand.Depth, g.band(k.Block, k.Band))
 	c.WM, c.WN, c.Defer = k.Subgroup.M, k.Subgroup.N, k.Defer
-	c.HalfExit = loads.DType == tensor.F16 && fragment.HalfSums && g.dtype(Out) == tensor.F16 && c.AccessOut == shaders.Aligned && onlyAlpha
+	c.HalfExit = loads.DType == tensor.F16 && fragment.HalfSums && g.dtype(Out) == tensor.F16 && c.AccessOut == shaders.Aligned && g.onlyScales()
 	s := g.tiled(c, k.Block, 1, k.Hints)
 	s.Matrices, s.Work.Loads, s.Work.demand = loads.DType, loads, demand
 	return s, true

@@ -19,10 +19,15 @@ type packing struct {
 	inParts bool         // the bf16 parts of each f32, side by side along k
 	choices cost.Choices // without NoCopy if the kernel cannot read the factor as it is
 	copy    cost.Copy    // the one chosen
+	loads   Loads
 }
 
 func (g Gemm) packing(factor int, loads Loads) packing {
-	form := packing{factor: factor, dtype: g.dtype(factor), inParts: loads.DType != 0 && g.hasFactor(tensor.F32)}
+	form := packing{factor: factor, dtype: g.dtype(factor), inParts: loads.DType != 0 && g.hasFactor(tensor.F32), loads: loads}
+	if loads.Copies != [2]cost.Copy{} {
+		form.choices[cost.NoCopy], form.choices[loads.Copies[factor-A]] = true, true
+		return form
+	}
 	if loads.DType.IsFloat() { // the kernel turns u8 into i8 by itself
 		form.dtype = loads.DType
 	}
@@ -56,11 +61,16 @@ func (pl planner) allowedCopies(c *choice, i int) cost.Choices {
 
 // hasWindows reports whether a factor's elements overlap, as sliding windows do, so that a copy would be larger than its memory.
 func (g Gemm) hasWindows(factor int) bool {
+	return g.Keep(space.Moves(factor)).Count() > g.reach(factor)
+}
+
+// reach returns the elements from a factor's lowest to its highest.
+func (g Gemm) reach(factor int) int {
 	reach := 1
 	for _, a := range g.Axes {
 		reach += (a.Size - 1) * space.Abs(a.Strides[factor])
 	}
-	return g.Keep(space.Moves(factor)).Count() > reach
+	return reach
 }
 
 // parts returns the functions whose results stand side by side in the copy.
@@ -100,14 +110,25 @@ func (pl planner) packAndPlan(g Gemm, loads Loads, copies [2]cost.Copy) error {
 	return pl.plan(p, s)
 }
 
-// layOut returns g's space with room for a factor's copy in its place. Its broadcast batch axes are not expanded.
+// layOut returns g's space with room for a factor's copy in its place.
 func (pl planner) layOut(g Gemm, form packing) space.Space {
-	const lineBytes = 64 // at whose multiples each line starts
+	packed, elements := g.packed(form)
+	packed.Operands[form.factor] = pl.Take(form.dtype, elements)
+	return packed.Space
+}
+
+// packed returns g with the strides of a factor's copy, and the elements that it takes. Its broadcast batch axes are not expanded.
+func (g Gemm) packed(form packing) (Gemm, int) {
+	const lineBytes = 64 // at whose multiples each line starts, unless it is shorter or is read an element at a time
 	innermostFirst := []role{ownRole(form.factor), ofSum, ofBatch}
 	if form.copy == cost.CopyAlong {
 		slices.Reverse(innermostFirst[:2])
 	}
-	packed, stride := g.Without(form.factor), 1
+	if form.loads.Interleaved {
+		innermostFirst = []role{ofBatch, ownRole(form.factor), ofSum}
+	}
+	packed, stride := g, 1
+	packed.Space = g.Without(form.factor)
 	for _, r := range innermostFirst {
 		for axis, a := range slices.Backward(g.Axes) {
 			if g.roleOf(axis) == r && (r != ofBatch || a.Strides[form.factor] != 0) {
@@ -118,11 +139,19 @@ func (pl planner) layOut(g Gemm, form packing) space.Space {
 		if r == ofSum {
 			stride *= len(form.parts())
 		}
-		if r == innermostFirst[0] {
-			stride = space.RoundUp(stride, lineBytes/form.dtype.Size())
+		if r == innermostFirst[0] && form.loads.Run > 1 {
+			stride = space.RoundUp(stride, max(min(lineBytes/form.dtype.Size(), space.CeilPow2(stride)), form.loads.Run))
 		}
 	}
-	packed.Operands[form.factor] = pl.Take(form.dtype, stride)
+	packed.Operands[form.factor] = space.Operand{Slot: launch.Scratch, DType: form.dtype}
+	return packed, stride
+}
+
+// afterCopy returns the product as it would be with the one copy of a factor that suits an untiled kernel.
+func (w Tiling) afterCopy(factor int) Gemm {
+	form := w.Gemm.packing(factor, w.Loads)
+	form.copy = w.Loads.Copies[factor-A]
+	packed, _ := w.Gemm.packed(form)
 	return packed
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/vktensor/vktensor/internal/cost"
+	"github.com/vktensor/vktensor/internal/launch"
 	"github.com/vktensor/vktensor/internal/plan/elementwise"
 	"github.com/vktensor/vktensor/internal/plan/kernel"
 	"github.com/vktensor/vktensor/internal/plan/reduction"
@@ -15,9 +16,10 @@ import (
 type planner struct {
 	*steps.Builder
 	sums   reduction.Operator
-	kernel Kernel // chosen before the factors were packed or the sum was split, or nil
-	packed bool   // the copies that pay have been made
-	parted bool   // and so have the parts
+	kernel Kernel           // chosen before the factors were packed or the sum was split, or nil
+	order  launch.LineOrder // likewise
+	packed bool             // the copies that pay have been made
+	parted bool             // and so have the parts
 }
 
 func (pl planner) plan(p Product, s space.Space) error {
@@ -36,7 +38,7 @@ func (pl planner) plan(p Product, s space.Space) error {
 			return pl.joinInnerAxes(p, s)
 		}
 	}
-	if err := pl.Afford(span(p, pl.sums, s).cost()); err != nil {
+	if err := pl.Afford(span(p, pl.sums, s, pl.order).cost()); err != nil {
 		return err
 	}
 	if terms := reduction.TermsInI32(p.largestTerm(s)); pl.sums == reduction.WideSum && terms > 0 {
@@ -58,11 +60,29 @@ func (pl planner) plan(p Product, s space.Space) error {
 	}.Split(s, &pl.Target.Limits)
 }
 
+// choose returns the kernel, and the order of the lines, with the best estimate.
 func (pl planner) choose(p Product, s space.Space) (*choice, error) {
-	problem := classified(pl.Target, fold(p, pl.sums, s), span(p, pl.sums, s))
+	folded, spanning := fold(p, pl.sums, s), span(p, pl.sums, s, pl.order)
+	c, err := pl.chooseInOrder(folded, spanning, pl.order)
+	if c == nil || pl.kernel != nil || pl.order != launch.LinesAsPays || !isEstimated(pl.Target, &c.Work.demand) {
+		return c, err
+	}
+	reordered := span(p, pl.sums, s, launch.LinesAsInOutput)
+	if slices.Equal(reordered.Axes, spanning.Axes) {
+		return c, nil
+	}
+	rival, err := pl.chooseInOrder(folded, reordered, launch.LinesAsInOutput)
+	if rival != nil && isEstimated(pl.Target, &rival.Work.demand) && pl.estimate(rival).Time < pl.estimate(c).Time {
+		return rival, nil
+	}
+	return c, err
+}
+
+func (pl planner) chooseInOrder(folded, spanning Gemm, order launch.LineOrder) (*choice, error) {
+	problem := classified(pl.Target, folded, spanning)
 	c, err := pl.chooseFor(problem)
 	if c != nil {
-		c.Work.class = problem.Class
+		c.Work.class, c.Work.order = problem.Class, order
 	}
 	return c, err
 }
@@ -83,7 +103,7 @@ func (pl planner) run(c *choice) error {
 	g := c.Work.Gemm
 	pl.Name(c.Work.class.String(), c.Name())
 	if pl.sums != reduction.WideSum {
-		pl.kernel = c.Kernel
+		pl.kernel, pl.order = c.Kernel, c.Work.order
 	}
 	strategy := pl.strategy(c)
 	switch length := kernel.PartLength(g.terms(), strategy.Parts); {

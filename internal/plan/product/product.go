@@ -82,7 +82,10 @@ func (p Product) Plan(b *steps.Builder, s space.Space) error {
 		return p.planBlocks(b, s)
 	}
 	p.epilogue = p.epilogue.Within(s, space.Times(s.Inner().Count(), p.largestTerm(s)))
-	return planner{Builder: b, sums: sum.Operator}.plan(p, s)
+	if planned, err := p.planUnfused(b, sum, s); planned {
+		return err
+	}
+	return planner{Builder: b, sums: sum.Operator, order: b.Force().Lines}.plan(p, s)
 }
 
 func (p Product) hasZeroPoints() bool { return p.zeroA != scalar.Zero || p.zeroB != scalar.Zero }

@@ -84,6 +84,7 @@ func (k Strip) inStrips(r *reading, mostTiles int) cost.Demand {
 	}
 	d := r.inTiles(k.Name, k.Block, depth, mostTiles, hints)
 	d.Factors[0].Lines /= d.Tiles // they are loaded only for the first
+	d.Out.Width = 1               // it has its own way to store
 	return d
 }
 

@@ -81,7 +81,11 @@ func (k Tile) demand(t *launch.Target, r *reading) cost.Demand {
 	if t.Registers == launch.ScarceRegisters && min(r.Factors[0].Size, r.Factors[1].Size) == 1 {
 		depth = min(depth, deepestOfBytes)
 	}
-	return r.inTiles(k.fittedName(t, k.Name), k.Block, depth, 1, k.Hints)
+	d := r.inTiles(k.fittedName(t, k.Name), k.Block, depth, 1, k.Hints)
+	if k.Brief || k.Unstaged {
+		d.Out.Width = 1
+	}
+	return d
 }
 
 // Setup implements Kernel.
@@ -106,7 +110,7 @@ func (k Tile) Setup(t *launch.Target, problem Classified) (Setup, bool) {
 		BAlongK: r.lies[1].alongK, BVector: r.lies[1].access == shaders.Aligned,
 		StageRows: k.stageRows(threadsM * threadsN),
 	}
-	c.RowsTogether = rowsTogether
+	c.RowsTogether, c.StoreWidth = rowsTogether, demand.Out.Width
 	s := g.tiled(c, k.Block, 1, k.Hints)
 	s.Work.Loads, s.Work.demand = Loads{Run: kernel.Quad}, demand
 	return s, space.Divides(c.LanesN, threadsN)

@@ -32,17 +32,23 @@ type Tiling struct {
 	rows  int          // the shader's m
 	tiles launch.Sides // how many there are in each matrix
 	items int
+	spill func(*shaders.Spill) // sets the kernel's own fields, if it has any
 
 	Hints  kernel.Hints
 	Loads  Loads
 	demand cost.Demand // the zero value if the kernel is not estimated
 	class  Class
+	order  launch.LineOrder
 }
 
 // Loads is what a kernel wants of its factors, for which the planner may repack them. The zero value wants nothing.
 type Loads struct {
 	Run   int          // it is fastest on aligned runs of so many elements
 	DType tensor.DType // it needs this type; 0 takes any
+
+	// An untiled kernel names the one copy of each factor that may suit it.
+	Copies      [2]cost.Copy
+	Interleaved bool // a copy has the batch as its fastest axis
 }
 
 // tiled returns the setup for tiles of the given sides, of which a workgroup takes perGroup.
@@ -91,6 +97,7 @@ func (g Gemm) constants(threads, quads int) shaders.ProductConstants {
 		ZeroPoints:      g.hasZeroPoints(),
 		SumRank:         g.sumRank(),
 		Spans:           g.hasSpans(),
+		RowsSpan:        g.rows() > g.m().Size,
 	}
 	c.Threads, c.Quads, c.Operands = threads, quads, epilogue.Operands(g.Space)
 	c.TypeOut = kernel.TypeOf(g.Space, Out)
@@ -104,6 +111,15 @@ func (g Gemm) accessOut(quads int) shaders.Access {
 		return kernel.Stores(g.Space, g.nAxis(), run)
 	}
 	return shaders.Strided
+}
+
+// storeWidth returns the most elements, up to a quad, that each store can take where rows are not whole aligned runs.
+func (g Gemm) storeWidth() int {
+	width := kernel.Quad
+	for width > 1 && (g.n().Size%width != 0 || !g.Aligned(Out, g.nAxis(), width)) {
+		width /= 2
+	}
+	return width
 }
 
 // shortestTilePart is the Hints.ShortestPart of the kernels that fill tiles through shared memory.
@@ -129,3 +145,6 @@ func (g Gemm) band(tile launch.Sides, usual kernel.Preferred) int {
 func dividesSides(part, whole launch.Sides) bool {
 	return space.Divides(part.M, whole.M) && space.Divides(part.N, whole.N)
 }
+
+// evenly returns the least length that cuts a size into as few pieces as the given one does.
+func evenly(size, most int) int { return space.CeilDiv(size, space.CeilDiv(size, most)) }
