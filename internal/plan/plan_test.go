@@ -52,13 +52,20 @@ func TestBatchFoldsIntoRowsWhenBIsShared(t *testing.T) {
 }
 
 func TestKernelsByClass(t *testing.T) {
-	for want, s := range map[string]space.Space{
-		"thin": matrices(tensor.F32, 99_999, 99_999, 3, 5, 7), "(direct|thin)": matrices(tensor.F32, 99_999, 99_999, 8, 8, 8),
-		"dot": matrices(tensor.F16, 1, 1, 99_999, 1, 999), "direct-wide": matrices(tensor.F32, 1, 1, 1, 999_999, 99),
-		`tile-\d+x128`: matrices(tensor.F32, 1, 1, 5000, 5000, 5000), "matrix-long": matrices(tensor.BF16, 1, 1, 5000, 5000, 5000),
-		"matrix-(16x64|32x128)": matrices(tensor.F16, 1, 1, 13, 99_999, 999), "matrix-brief": matrices(tensor.F16, 1, 1, 50, 400, 400),
+	for _, c := range []struct {
+		want    string
+		problem space.Space
+	}{
+		{"thin", matrices(tensor.F32, 99_999, 99_999, 3, 5, 7)},
+		{"thin", matrices(tensor.F32, 99_999, 99_999, 8, 8, 8)},
+		{"dot", matrices(tensor.F16, 1, 1, 99_999, 1, 999)},
+		{"direct-wide", matrices(tensor.F32, 1, 1, 1, 999_999, 99)},
+		{`tile-\d+x128`, matrices(tensor.F32, 1, 1, 5000, 5000, 5000)},
+		{"matrix-long", matrices(tensor.BF16, 1, 1, 5000, 5000, 5000)},
+		{"matrix-16x64", matrices(tensor.F16, 1, 1, 13, 99_999, 999)},
+		{"matrix-brief", matrices(tensor.F16, 1, 1, 50, 400, 400)},
 	} {
-		require.Regexp(t, "^"+want+"$", planFor(t, s).Choice)
+		require.Regexp(t, "^"+c.want+"$", planFor(t, c.problem).Choice)
 	}
 }
 
