@@ -23,6 +23,9 @@ func RoundUp(a, b int) int { return CeilDiv(a, b) * b }
 // Divides reports whether n is a multiple of d, and d is positive.
 func Divides(d, n int) bool { return d > 0 && n%d == 0 }
 
+// EvenLength returns the least length that cuts a size into as few pieces as the given one does.
+func EvenLength(size, most int) int { return CeilDiv(size, CeilDiv(size, most)) }
+
 // CeilPow2 returns the least power of two at or above n.
 func CeilPow2(n int) int { return 1 << bits.Len(uint(max(n, 1)-1)) }
 

@@ -41,7 +41,7 @@ const fragmentSide = 16
 func (h Heads) padded() (width, columns int) {
 	const mostColumns = 128
 	all := h.columns().Size
-	return space.RoundUp(h.width().Size, fragmentSide), space.RoundUp(space.CeilDiv(all, space.CeilDiv(all, mostColumns)), fragmentSide)
+	return space.RoundUp(h.width().Size, fragmentSide), space.RoundUp(space.EvenLength(all, mostColumns), fragmentSide)
 }
 
 // Bid implements Kernel.

@@ -52,7 +52,7 @@ func (k Box) Setup(t *launch.Target, p piece) (setup, bool) {
 	}
 	gathers := func(int) shaders.Access { return shaders.Strided }
 	c := shaders.ElementwiseBox{ArithmeticConstants: p.constants(t, kernel.Threads(t, k.Threads), 1, gathers), Steps: k.Steps}
-	c.Operands, c.Cells = boxColumns, c.Threads*c.Steps*kernel.PaddedWordBytes/wordBytes
+	c.Operands, c.Cells = boxColumns, c.Threads*c.Steps*kernel.PaddedWordBytes/kernel.WordBytes
 	fit := fitting{piece: p, input: input, threads: c.Threads, steps: c.Steps, writing: p.orderOf(Out), reading: p.orderOf(input)}
 	b, found := fit.best()
 	if !found {
@@ -74,13 +74,11 @@ func (k Box) Setup(t *launch.Target, p piece) (setup, bool) {
 	return p.setup(c, work.items, work), true
 }
 
-const wordBytes = 4
-
 // inSeries cuts one of the axes that count boxes into series. It returns the axes that count those, and the rows that describe one.
 func (k Box) inSeries(t *launch.Target, p piece, boxes []space.Axis) ([]space.Axis, []uint32) {
 	const groupsToKeep = 16 // for each core
 	most := min(k.Series.Value, space.Space{Axes: boxes}.Count()/(groupsToKeep*t.Cores))
-	if p.Operands[Out].DType.Size() == wordBytes { // memory is the bound, and sees the boxes of a series in a worse order
+	if p.Operands[Out].DType.Size() == kernel.WordBytes { // memory is the bound, and sees the boxes of a series in a worse order
 		most = 1
 	}
 	most = k.Series.Or(max(most, 1))
@@ -93,7 +91,7 @@ func (k Box) inSeries(t *launch.Target, p piece, boxes []space.Axis) ([]space.Ax
 		}
 	}
 	a := boxes[along]
-	length := space.CeilDiv(a.Size, space.CeilDiv(a.Size, most))
+	length := space.EvenLength(a.Size, most)
 	boxes[along] = a.Pieces(length)
 	var words []uint32
 	for _, value := range slices.Concat(a.Strides[:boxColumns], []int{len(boxes) - 1 - along, a.Size, length}) {

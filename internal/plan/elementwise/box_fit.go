@@ -45,7 +45,7 @@ func (f fitting) boxOf(written, read int) (b box, volume int) {
 	cover := func(order []int, elements int) {
 		for _, axis := range order {
 			size := f.Axes[axis].Size
-			b.extents[axis] = max(b.extents[axis], space.CeilDiv(size, space.CeilDiv(size, elements)))
+			b.extents[axis] = max(b.extents[axis], space.EvenLength(size, elements))
 			elements = max(elements/size, 1)
 		}
 	}
@@ -83,7 +83,7 @@ func (f fitting) cost(b *box, volume int) float64 {
 	const writeWeight = 3
 	// Narrow elements are bound by instructions, of which an empty slot takes as many as a full one.
 	slots, slotWeight := float64(boxes)*float64(f.threads*f.steps)/float64(f.Count()), 2.5
-	if f.Operands[Out].DType.Size() == wordBytes {
+	if f.Operands[Out].DType.Size() == kernel.WordBytes {
 		slotWeight = 0.4
 	}
 	return writeWeight*writing + reading + slotWeight*slots

@@ -76,13 +76,13 @@ func (p piece) gathersWell(input int) bool {
 	)
 	last, before, size := p.Last(), p.Axes[len(p.Axes)-2], p.Operands[input].DType.Size()
 	// Boxes keep up with memory if their elements are words, and they read it in a better order.
-	streamsWords := size == wordBytes && !p.isBroadcast(input)
+	streamsWords := size == kernel.WordBytes && !p.isBroadcast(input)
 	switch {
 	case last.Strides[input] == 0:
 		return true
 	case space.Abs(last.Strides[input]) == 1:
 		return last.Size*size >= longPiece || !streamsWords && last.Size*size >= kernel.SectorBytes
-	case space.Abs(before.Strides[input]) == 1 && space.Abs(last.Strides[input]) <= fewInterleaved && size < wordBytes:
+	case space.Abs(before.Strides[input]) == 1 && space.Abs(last.Strides[input]) <= fewInterleaved && size < kernel.WordBytes:
 		return last.Size*size <= cachedRow
 	}
 	return !streamsWords && p.Flat(Out) && space.Abs(before.Strides[input]) == 1 && last.Size <= mostStreams && before.Size*size >= kernel.SectorBytes

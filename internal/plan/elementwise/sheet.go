@@ -59,7 +59,7 @@ func (s sheet) isRoomy(run int) bool {
 func (s sheet) fillsSectors() bool {
 	size := s.rows.Operands[s.input].DType.Size()
 	isInterleaved := space.Abs(s.columns.Last().Strides[s.input]) == s.stretch
-	return s.stretch*size >= kernel.SectorBytes || isInterleaved && s.stretch > fewInterleaved && size < wordBytes
+	return s.stretch*size >= kernel.SectorBytes || isInterleaved && s.stretch > fewInterleaved && size < kernel.WordBytes
 }
 
 // lags reports whether any row starts within a run of the output.

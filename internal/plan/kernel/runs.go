@@ -13,6 +13,8 @@ const (
 	ChunkBytes = 16
 	// SectorBytes is the least that memory moves. Writing only part of one is slow.
 	SectorBytes = 32
+	// WordBytes is the size of a register, and of a word of shared memory.
+	WordBytes = 4
 	// PaddedWordBytes is a word of shared memory, with room for the padding that spreads it over the banks.
 	PaddedWordBytes = 5
 )

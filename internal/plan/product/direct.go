@@ -88,7 +88,7 @@ func (r Registers) eachThread(t *launch.Target, g Gemm, rows, quads int) (Setup,
 
 func (r Registers) constants(g Gemm, threads, mostRows, quads int) shaders.GemmDirect {
 	const rowStep = 8 // beyond which there are few enough sizes to share pipelines
-	rows := evenly(g.m().Size, mostRows)
+	rows := space.EvenLength(g.m().Size, mostRows)
 	if rows > rowStep {
 		rows = space.RoundUp(rows, rowStep)
 	}

@@ -92,7 +92,7 @@ func (k Thin) threadTiles(t *launch.Target, v *thinView) iter.Seq[thinBox] {
 			}
 			for _, n := range columnAxes {
 				for columns := 2; columns <= mostColumns && n != m; columns++ {
-					if evenly(v.Axes[n].Size, columns) == columns && !yield(thinBox{thinView: v, m: m, n: n, columns: columns}) {
+					if space.EvenLength(v.Axes[n].Size, columns) == columns && !yield(thinBox{thinView: v, m: m, n: n, columns: columns}) {
 						return
 					}
 				}
@@ -111,12 +111,12 @@ func mostLoads(t *launch.Target) int {
 
 // filled grows a box from the output's innermost axis until it takes so many threads. It reports whether the kernel can run it.
 func (k Thin) filled(t *launch.Target, b thinBox, threads, results int) (thinBox, bool) {
-	b.rows = evenly(b.axis(b.m).Size, max(results/b.columns, 1))
+	b.rows = space.EvenLength(b.axis(b.m).Size, max(results/b.columns, 1))
 	b.rowThreads, b.columnThreads, b.innerThreads, b.cut = 1, 1, 1, space.None
 	for axis, stride, along := b.free-1, 1, 1; axis >= 0 && b.Axes[axis].Strides[Out] == stride; axis-- {
 		size, each := b.Axes[axis].Size, b.eachAlong(axis)
 		b.innerThreads *= along
-		along = evenly(space.CeilDiv(size, each), threads/b.innerThreads)
+		along = space.EvenLength(space.CeilDiv(size, each), threads/b.innerThreads)
 		b.cut, b.width = axis, min(along*each, size)
 		switch axis {
 		case b.m:
@@ -140,12 +140,12 @@ func (k Thin) filled(t *launch.Target, b thinBox, threads, results int) (thinBox
 
 // withLoads returns the box with at most so many elements of A in flight for each thread, or else one row.
 func (b thinBox) withLoads(most int) thinBox {
-	b.rowsInFlight = evenly(b.rows, max(most/b.terms, 1))
+	b.rowsInFlight = space.EvenLength(b.rows, max(most/b.terms, 1))
 	return b
 }
 
 // withSeries returns the box with at most so many for a workgroup.
 func (b thinBox) withSeries(most int) thinBox {
-	b.series = evenly(space.CeilDiv(b.axis(b.m).Size, b.boxRows()), most)
+	b.series = space.EvenLength(space.CeilDiv(b.axis(b.m).Size, b.boxRows()), most)
 	return b
 }

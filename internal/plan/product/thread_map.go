@@ -57,19 +57,17 @@ func (m threadMap) vector(g Gemm, factor int) int {
 	switch access := kernel.Loads(g.Space, factor, axis, whole); {
 	case access == shaders.Aligned:
 		return min(whole, kernel.ChunkBytes/size)
-	case access == shaders.Shifted && size < wordBytes && whole*size >= kernel.ChunkBytes:
-		return wordBytes / size
+	case access == shaders.Shifted && size < kernel.WordBytes && whole*size >= kernel.ChunkBytes:
+		return kernel.WordBytes / size
 	}
 	return 1
 }
-
-const wordBytes = 4
 
 // words returns those that hold a thread's sums and a step's loads. A vector of narrow elements stays packed until its use.
 func (m threadMap) words(g Gemm) int {
 	words := m.tile.M * m.tile.N
 	for i, lines := range []int{m.tile.M, m.tile.N} {
-		inWord := min(m.vector(g, factors[i]), wordBytes/g.dtype(factors[i]).Size())
+		inWord := min(m.vector(g, factors[i]), kernel.WordBytes/g.dtype(factors[i]).Size())
 		words += m.run * lines / inWord
 	}
 	return words

@@ -145,6 +145,3 @@ func (g Gemm) band(tile launch.Sides, usual kernel.Preferred) int {
 func dividesSides(part, whole launch.Sides) bool {
 	return space.Divides(part.M, whole.M) && space.Divides(part.N, whole.N)
 }
-
-// evenly returns the least length that cuts a size into as few pieces as the given one does.
-func evenly(size, most int) int { return space.CeilDiv(size, space.CeilDiv(size, most)) }
