@@ -159,13 +159,14 @@ type ProductConstants struct {
 	OutputConstants
 	AxesConstants
 	AffineConstants
-	TypeA      Type
-	TypeB      Type
-	ZeroPoints bool
-	SumRank    int    // the axes of k in the table: none, or at least 2
-	AccessOut  Access // ALIGNED also promises whole runs
-	Spans      bool   // m or n has several axes
-	RowsSpan   bool   // m has
+	TypeA       Type
+	TypeB       Type
+	ZeroPoints  bool
+	SumRank     int    // the axes of k in the table: none, or at least 2
+	AccessOut   Access // ALIGNED also promises whole runs
+	Spans       bool   // m or n has several axes
+	RowsSpan    bool   // m has
+	Interleaved bool
 }
 
 // AffineConstants holds the constants of include/affine.glsl.
@@ -223,6 +224,7 @@ func (c BlocksDot) Values() []Value {
 		intValue("COLUMNS", c.Columns),
 		boolValue("EXACT", c.Exact),
 		boolValue("INTEGER", c.Integer),
+		boolValue("INTERLEAVED", c.Interleaved),
 		boolValue("IN_CHUNKS", c.InChunks),
 		boolValue("KEEPS_SUBNORMALS", c.KeepsSubnormals),
 		intValue("LANES", c.Lanes),
@@ -353,6 +355,7 @@ func (c BlocksMatrix) Values() []Value {
 		intValue("FN", c.FN),
 		boolValue("HALF_EXIT", c.HalfExit),
 		boolValue("INTEGER", c.Integer),
+		boolValue("INTERLEAVED", c.Interleaved),
 		boolValue("IN_CHUNKS", c.InChunks),
 		boolValue("KEEPS_SUBNORMALS", c.KeepsSubnormals),
 		boolValue("ON_GPU", c.OnGpu),
@@ -425,6 +428,7 @@ func (c BlocksTile) Values() []Value {
 		boolValue("CLAMP", c.Clamp),
 		boolValue("EXACT", c.Exact),
 		boolValue("INTEGER", c.Integer),
+		boolValue("INTERLEAVED", c.Interleaved),
 		boolValue("IN_CHUNKS", c.InChunks),
 		boolValue("KEEPS_SUBNORMALS", c.KeepsSubnormals),
 		intValue("LANES_N", c.LanesN),
@@ -732,7 +736,6 @@ type GemmDirect struct {
 	AccessB    Access
 	SharedRows bool
 	DealRows   bool
-	BatchFirst bool
 	Rank       int
 }
 
@@ -746,12 +749,12 @@ func (c GemmDirect) Values() []Value {
 		enumValue("ACCESS_OUT", c.AccessOut),
 		enumValue("ACTIVATION", c.Activation),
 		boolValue("A_VECTOR", c.AVector),
-		boolValue("BATCH_FIRST", c.BatchFirst),
 		boolValue("BIASED", c.Biased),
 		boolValue("CLAMP", c.Clamp),
 		boolValue("DEAL_ROWS", c.DealRows),
 		boolValue("EXACT", c.Exact),
 		boolValue("INTEGER", c.Integer),
+		boolValue("INTERLEAVED", c.Interleaved),
 		intValue("OPERANDS", c.Operands),
 		intValue("QUADS", c.Quads),
 		boolValue("QUANTIZE", c.Quantize),
@@ -803,6 +806,7 @@ func (c GemmDot) Values() []Value {
 		intValue("COLUMNS", c.Columns),
 		boolValue("EXACT", c.Exact),
 		boolValue("INTEGER", c.Integer),
+		boolValue("INTERLEAVED", c.Interleaved),
 		intValue("LANES", c.Lanes),
 		intValue("OPERANDS", c.Operands),
 		intValue("QUADS", c.Quads),
@@ -860,6 +864,7 @@ func (c GemmMatrix) Values() []Value {
 		intValue("FN", c.FN),
 		boolValue("HALF_EXIT", c.HalfExit),
 		boolValue("INTEGER", c.Integer),
+		boolValue("INTERLEAVED", c.Interleaved),
 		intValue("OPERANDS", c.Operands),
 		intValue("QUADS", c.Quads),
 		boolValue("QUANTIZE", c.Quantize),
@@ -920,6 +925,7 @@ func (c GemmStrip) Values() []Value {
 		intValue("FM", c.FM),
 		intValue("FN", c.FN),
 		boolValue("INTEGER", c.Integer),
+		boolValue("INTERLEAVED", c.Interleaved),
 		boolValue("IN_QUADS", c.InQuads),
 		boolValue("LAGS", c.Lags),
 		intValue("MOST_TILES", c.MostTiles),
@@ -984,6 +990,7 @@ func (c GemmThin) Values() []Value {
 		boolValue("CUTS_ROWS", c.CutsRows),
 		boolValue("EXACT", c.Exact),
 		boolValue("INTEGER", c.Integer),
+		boolValue("INTERLEAVED", c.Interleaved),
 		intValue("K", c.K),
 		intValue("OPERANDS", c.Operands),
 		intValue("QUADS", c.Quads),
@@ -1035,6 +1042,7 @@ func (c GemmTile) Values() []Value {
 		boolValue("CLAMP", c.Clamp),
 		boolValue("EXACT", c.Exact),
 		boolValue("INTEGER", c.Integer),
+		boolValue("INTERLEAVED", c.Interleaved),
 		intValue("LANES_N", c.LanesN),
 		intValue("OPERANDS", c.Operands),
 		intValue("QUADS", c.Quads),
@@ -1085,6 +1093,7 @@ func (c GemmWide) Values() []Value {
 		boolValue("CLAMP", c.Clamp),
 		boolValue("EXACT", c.Exact),
 		boolValue("INTEGER", c.Integer),
+		boolValue("INTERLEAVED", c.Interleaved),
 		intValue("LANES", c.Lanes),
 		intValue("OPERANDS", c.Operands),
 		boolValue("OUT_WIDE", c.OutWide),

@@ -14,8 +14,6 @@ layout(constant_id = 23) const int ACCESS_B = STRIDED;
 layout(constant_id = 24) const bool SHARED_ROWS = false;
 // Or, where the workgroup is one subgroup, each thread loads a different row and shares it.
 layout(constant_id = 25) const bool DEAL_ROWS = false;
-// Neighbouring threads take the same tile of neighbouring matrices, which coalesces where the batch is a factor's fastest axis.
-layout(constant_id = 26) const bool BATCH_FIRST = false;
 
 uvec4 sums[TM][QUADS];
 int aRows[TM], bColumn, valid, aStretch, bStretch;
@@ -48,10 +46,6 @@ void accumulate(int k, int steps, bool quads) {
 void main() {
     uint item = SHARED_ROWS ? groupIndex() : groupIndex() * THREADS + gl_LocalInvocationIndex;
     if (item >= p.items) return;
-    if (BATCH_FIRST) {
-        uint inMatrix = divide(item, spill.batches, spill.batchesReciprocal);
-        item = (item - inMatrix * spill.batches) * p.tilesM * p.tilesN + inMatrix;
-    }
     ivec2 tile = SHARED_ROWS ? locateBanded(item, 16) : locateTile(item);
     int m = tile.x * TM, n = (SHARED_ROWS ? tile.y * THREADS + int(gl_LocalInvocationIndex) : tile.y) * RUN;
     int inside = min(n, (p.n - 1) & -RUN);

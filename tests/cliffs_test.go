@@ -49,6 +49,22 @@ func TestInterleavedMatrices(t *testing.T) {
 	}
 }
 
+// The largest operand holds short pieces of three matrices in turn: first the output, and then a. A further batch axis lies outside.
+func TestTilesOfInterleavedMatricesRunTogether(t *testing.T) {
+	eachTiledPath(t, func(t *testing.T, k launch.Candidate, dtype tensor.DType) {
+		r := forced(t, launch.Force{Kernel: k, Packing: launch.PackIfNeeded, Parts: 1})
+		tile := k.Info().Tile
+		for _, factors := range [][2]twin{
+			{r.wholes(dtype, dense, 2, tile.M/2+1, 1, 3, 2, 5), r.wholes(dtype, dense, 2, 1, tile.N/3+1, 3, 5, 3)},
+			{r.wholes(dtype, form{order: []int{0, 2, 3, 1}, guard: 65}, 2, 3, tile.M+1, 37), r.wholes(dtype, dense, 2, 3, 37, 3)},
+		} {
+			r.product(factors[0], factors[1], sumType(dtype), form{guard: 1})
+			r.requireRan(k)
+			require.Contains(t, r.ran.Steps[0].Kernel.String(), " INTERLEAVED=1 ")
+		}
+	})
+}
+
 func TestWideStoresOfUnalignedRows(t *testing.T) {
 	eachTiledPath(t, func(t *testing.T, k launch.Candidate, dtype tensor.DType) {
 		if tile, isTile := k.(product.Tile); isTile {

@@ -65,6 +65,15 @@ func TestStripsSpanAxes(t *testing.T) {
 	})
 }
 
+func TestStripsTakeUnalignedSpansAsABatch(t *testing.T) {
+	eachStripType(t, func(r *rig, k product.Strip, dtype tensor.DType) {
+		for _, n := range []int{7, k.Block.N + 1} {
+			r.product(r.wholes(dtype, dense, 3, 1, 2, 19, 8), r.wholes(dtype, form{order: []int{0, 1, 2, 4, 3}, guard: 64}, 1, 5, 2, 8, n), dtype, form{guard: 1})
+			r.requireRan(k)
+		}
+	})
+}
+
 func TestStripsFinishTheirSums(t *testing.T) {
 	eachStripType(t, func(r *rig, k product.Strip, dtype tensor.DType) {
 		a, b := r.random(dtype, form{order: []int{1, 0}, guard: 1}, 37, 11), r.random(dtype, form{steps: []int{1, -2}}, 11, k.Block.N+16)
@@ -129,5 +138,4 @@ func TestStripsLeaveWhatTheyCannotRun(t *testing.T) {
 	require.False(t, takes(zeros(tensor.I8, 300, 64), zeros(tensor.I8, 64, 301), ops.Into(zeros(tensor.I16, 300, 301))), "integers")
 	require.False(t, takes(a, b, ops.Into(zeros(tensor.F32, 300, 301))), "wide results")
 	require.False(t, takes(a, b, ops.AddC(zeros(tensor.F16, 301), 1)), "a further operand")
-	require.False(t, takes(zeros(tensor.F16, 3, 1, 100, 64), zeros(tensor.F16, 1, 5, 64, 61)), "unaligned spans")
 }

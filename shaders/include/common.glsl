@@ -42,7 +42,7 @@ layout(binding = 15, std140) uniform Spill {
     int zeroA, zeroB, zeroOut, pad2;
     int rowScaleAt, rowScaleM, rowScaleN, columnScaleAt, columnScaleM, columnScaleN;
     int rowsEnd, columnsEnd; // tile_lines.glsl
-    uint periodRuns, periodReciprocal, batches, batchesReciprocal, innerItems; // elementwise_flat.comp; the batches are gemm_direct.comp's too
+    uint periodRuns, periodReciprocal, batches, batchesReciprocal, innerItems; // elementwise_flat.comp; the batches are product.glsl's too
     int steps;
     uint bandWidth, bandWidthReciprocal, passes, passesReciprocal, passLength, pad0; // bands.glsl
     // gemm_thin.comp: its box, its threads, the elements to prefetch from and up to, and the table's axes whose coordinates it needs (or -1)

@@ -24,6 +24,8 @@ layout(constant_id = 18) const int SUM_RANK = 0; // the axes of k in the table: 
 layout(constant_id = 19) const int ACCESS_OUT = STRIDED; // ALIGNED also promises whole runs
 layout(constant_id = 40) const bool SPANS = false; // m or n has several axes
 layout(constant_id = 43) const bool ROWS_SPAN = false; // m has
+// Neighbouring items take the same tile of spill.batches neighbouring matrices, whose elements share sectors of memory.
+layout(constant_id = 44) const bool INTERLEAVED = false;
 
 #define ONLY_QUIET_NANS // every result has been multiplied by alpha
 #include "output.glsl"
@@ -54,9 +56,11 @@ void locateBatch(int firstAxis, uint batch) {
 
 // locateTile returns an item's tile, as (row, column), and locates its batch.
 ivec2 locateTile(uint item) {
-    uint row = divide(item, p.tilesN, p.tilesNReciprocal), batch = divide(row, p.tilesM, p.tilesMReciprocal);
-    locateBatch(SPANS ? spill.columnsEnd : SUM_RANK, batch);
-    return ivec2(row - batch * p.tilesM, item - row * p.tilesN);
+    uint tile = INTERLEAVED ? divide(item, spill.batches, spill.batchesReciprocal) : item;
+    uint row = divide(tile, p.tilesN, p.tilesNReciprocal), batch = divide(row, p.tilesM, p.tilesMReciprocal);
+    uint matrix = INTERLEAVED ? batch * spill.batches + (item - tile * spill.batches) : batch;
+    locateBatch(SPANS ? spill.columnsEnd : SUM_RANK, matrix);
+    return ivec2(row - batch * p.tilesM, tile - row * p.tilesN);
 }
 
 // locateBanded is locateTile in bands of rows, column by column, so that the

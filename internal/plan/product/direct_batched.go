@@ -35,14 +35,9 @@ func (k DirectBatched) Bid(t *launch.Target, g Classified) kernel.Bid { return n
 func (k DirectBatched) Setup(t *launch.Target, problem Classified) (Setup, bool) {
 	const mostQuads, mostInTile = 4, 16
 	g := problem.inOrderOfLarger()
+	g.interleaved = g.batches()
 	quads := cmp.Or(k.Quads, min(kernel.QuadsToCover(g.n().Size), mostQuads))
 	s, threads := k.eachThread(t, g, k.Rows.Or(max(min(k.Rows.Value, mostInTile/quads), 1)), quads)
-	c := s.Constants.(shaders.GemmDirect)
-	c.BatchFirst, threads.batchFirst = true, true
-	s.Constants = c
-	s.Work.spill = func(to *shaders.Spill) {
-		to.Batches, to.BatchesReciprocal = uint32(g.batches()), space.Reciprocal(g.batches())
-	}
 	s.Work.Loads = Loads{Run: 1, Copies: [2]cost.Copy{cost.NoCopy, cost.CopyAcross}, Interleaved: true}
 	isFastest := func(a space.Axis) bool { return a.Strides[A] != 0 && a.Closer(A, g.k()) && a.Closer(A, g.m()) }
 	if problem.isNarrow(t) && slices.ContainsFunc(g.axes(ofBatch), isFastest) {

@@ -42,10 +42,14 @@ func dispatch[P any](b *steps.Builder, c *kernel.Choice[P, Tiling]) error {
 		spill.RowsEnd = int32(g.sumRank() + len(g.axes(ofRows)))
 		spill.ColumnsEnd = spill.RowsEnd + int32(len(g.axes(ofColumns)))
 	}
+	if g.interleaved > 1 {
+		spill := d.Spill()
+		spill.Batches, spill.BatchesReciprocal = uint32(g.interleaved), space.Reciprocal(g.interleaved)
+	}
 	if w.spill != nil {
 		w.spill(d.Spill())
 	}
-	if !g.spans {
+	if !g.inTiles {
 		d.Table(w.axes, epilogue.Operands(g.Space), push.Axes[:])
 	} else if len(w.axes) > 0 {
 		space.WideTable(w.axes, d.Spill().Axes[:])

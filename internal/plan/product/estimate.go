@@ -51,11 +51,11 @@ func (g Gemm) read(family cost.Family, loads Loads, storedQuads int) reading {
 }
 
 // wasteOf returns the bytes that tiles read in vain for each of a factor's, from memory and from the cache.
-// The tiles of one matrix run together, so only other matrices' elements are lost from memory.
+// The tiles of one matrix, or of interleaved ones, run together, so only other matrices' elements are lost from memory.
 func (g Gemm) wasteOf(factor int) (fromMemory, fromCache float64) {
 	size, lines, sum := space.SizeOf(g.dtype(factor)), g.axes(ownRole(factor)), g.axes(ofSum)
 	if g.bytesOf(factor) > cachedBytes {
-		fromMemory = footprintOf(factor, size, lines, sum).waste(burstBytes)
+		fromMemory = footprintOf(factor, size, firstOf(g.axes(ofBatch), max(g.interleaved, 1)), lines, sum).waste(burstBytes)
 	}
 	return fromMemory, footprintOf(factor, size, firstOf(lines, usualLines), firstOf(sum, usualDepth)).waste(kernel.SectorBytes)
 }

@@ -1,6 +1,7 @@
 package product
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/vktensor/vktensor/internal/launch"
@@ -22,7 +23,30 @@ func span(p Product, sums reduction.Operator, s space.Space, order launch.LineOr
 	g := arrange(p, sums, s, func(free space.Space, factor int) (space.Axis, space.Space) {
 		return takeInnermost(free, factor, order)
 	})
-	g.spans = true
+	g.inTiles, g.spans = true, true
+	return g.interleave()
+}
+
+// interleave has neighbouring matrices run together if the largest operand holds them in short, alternating pieces.
+// Otherwise each of them would read or write a part of the same sectors, too far apart in time for the cache to help.
+func (g Gemm) interleave() Gemm {
+	const longestPieceBytes = 2 * cacheLineBytes
+	largest := slices.MaxFunc([]int{Out, A, B}, func(a, b int) int { return cmp.Compare(g.bytesOf(a), g.bytesOf(b)) })
+	nearest, step, withinMatrix := space.None, longestPieceBytes/space.SizeOf(g.dtype(largest)), 0
+	for axis, a := range g.Axes {
+		switch stride := space.Abs(a.Strides[largest]); {
+		case a.Size == 1 || stride == 0:
+		case g.roleOf(axis) != ofBatch:
+			withinMatrix = max(withinMatrix, stride)
+		case stride < step:
+			nearest, step = axis, stride
+		}
+	}
+	if nearest == space.None || step > withinMatrix {
+		return g
+	}
+	a, rest := g.Take(nearest)
+	g.Axes, g.interleaved = slices.Insert(rest.Axes, g.mAxis()-1, a), a.Size
 	return g
 }
 

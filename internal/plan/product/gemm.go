@@ -15,7 +15,11 @@ type Gemm struct {
 	Product
 	space.Space
 	integer bool // the sums are
+	inTiles bool // it is arranged for a kernel that works in tiles
 	spans   bool // rows and columns take every axis along which only their factor varies
+
+	// The matrices along the batch's innermost axes that take each tile together, since they share sectors; or 0.
+	interleaved int
 }
 
 // role is what an axis counts.

@@ -44,40 +44,50 @@ func (k Strip) Info() launch.Info {
 
 // Bid implements Kernel.
 func (k Strip) Bid(t *launch.Target, g Classified) kernel.Bid {
-	if !g.Class.OnMatrices || !g.suitsStrips() {
+	_, r := g.inStrips()
+	if !g.Class.OnMatrices || r == nil {
 		return kernel.Bid{}
 	}
-	if t.Registers == launch.ScarceRegisters || t.Registers == launch.ModestRegisters && g.inChunks.Terms > deepSlab {
+	if t.Registers == launch.ScarceRegisters || t.Registers == launch.ModestRegisters && r.Terms > deepSlab {
 		return kernel.Bid{} // it would spill
 	}
-	return tileBid(t, &g, k.demand(t, g.inChunks), k.Speed, false)
+	return tileBid(t, &g, k.demand(t, r), k.Speed, false)
 }
 
-// suitsStrips reports whether gemm_strip.comp can run the product.
-func (c *Classified) suitsStrips() bool {
-	g, r := &c.Spanning, c.inChunks
+// inStrips returns the product as gemm_strip.comp takes it. The reading is nil if it cannot.
+func (c *Classified) inStrips() (Gemm, *reading) {
+	g, r := c.Spanning, c.inChunks
 	if r == nil || r.Terms > longestStripSum || r.Factors[0].Size != stripBytes || r.Out.Size != stripBytes {
-		return false
+		return g, nil
 	}
-	return epilogue.Operands(g.Space) == C && g.n().Strides[Out] == 1 && (r.Out.Aligned || !r.Tabulates)
+	if epilogue.Operands(g.Space) != C || g.n().Strides[Out] != 1 {
+		return g, nil
+	}
+	if r.Out.Aligned || !r.Tabulates {
+		return g, r
+	}
+	// Unaligned rows must be evenly spaced and in one piece, so the further axes of m and n count matrices.
+	g.spans = false
+	batched := g.read(cost.Matrix, g.matrixLoads(), g.exitQuads())
+	return g, &batched
 }
 
 // demand returns that of the quickest length of strip. Long ones load A less often, and short ones fill the last wave better.
 func (k Strip) demand(t *launch.Target, r *reading) cost.Demand {
-	best := k.inStrips(r, k.Tiles.Value)
+	best := k.ofLength(r, k.Tiles.Value)
 	if k.Tiles.Fixed || !isEstimated(t, &best) {
 		return best
 	}
 	time := func(d cost.Demand) float64 { return cost.Fitted.Time(d, cost.Strategy{Parts: 1}, t.Cores) }
 	for tiles := k.Tiles.Value - 1; tiles >= k.Tiles.Value/2; tiles-- {
-		if d := k.inStrips(r, tiles); time(d) < time(best) {
+		if d := k.ofLength(r, tiles); time(d) < time(best) {
 			best = d
 		}
 	}
 	return best
 }
 
-func (k Strip) inStrips(r *reading, mostTiles int) cost.Demand {
+func (k Strip) ofLength(r *reading, mostTiles int) cost.Demand {
 	depth, hints := space.RoundUp(r.Terms, fragmentSide), k.Hints
 	if depth > deepSlab {
 		hints.Resident--
@@ -90,10 +100,10 @@ func (k Strip) inStrips(r *reading, mostTiles int) cost.Demand {
 
 // Setup implements Kernel.
 func (k Strip) Setup(t *launch.Target, problem Classified) (Setup, bool) {
-	if !problem.suitsStrips() {
+	g, r := problem.inStrips()
+	if r == nil {
 		return Setup{}, false
 	}
-	g, r := problem.Spanning, problem.inChunks
 	loads, demand := g.matrixLoads(), k.demand(t, r)
 	fragment := t.Fragments[loads.DType]
 	fits := dividesSides(launch.Sides{M: fragment.M, N: fragment.N}, launch.Sides{M: fragmentSide, N: fragmentSide}) &&

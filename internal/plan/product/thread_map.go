@@ -14,19 +14,18 @@ import (
 
 // threadMap is how gemm_direct.comp or gemm_dot.comp shares out a product: a tile of it to each thread, or to a few along k.
 type threadMap struct {
-	family     cost.Family
-	threads    int // in a workgroup
-	tile       launch.Sides
-	lanes      int // that share a tile
-	run        int // terms that each of them takes in a step
-	batchFirst bool
-	vectors    [2]int // elements of each factor in a load, where it is aligned
+	family  cost.Family
+	threads int // in a workgroup
+	tile    launch.Sides
+	lanes   int    // that share a tile
+	run     int    // terms that each of them takes in a step
+	vectors [2]int // elements of each factor in a load, where it is aligned
 }
 
 // items returns the axes that count the tiles, outermost first.
 func (m threadMap) items(g Gemm) []space.Axis {
 	tiles := []space.Axis{g.m().Pieces(m.tile.M), g.n().Pieces(m.tile.N)}
-	if m.batchFirst {
+	if g.interleaved > 0 {
 		return append(tiles, g.axes(ofBatch)...)
 	}
 	return append(g.axes(ofBatch), tiles...)

@@ -98,6 +98,7 @@ func (g Gemm) constants(threads, quads int) shaders.ProductConstants {
 		SumRank:         g.sumRank(),
 		Spans:           g.hasSpans(),
 		RowsSpan:        g.rows() > g.m().Size,
+		Interleaved:     g.interleaved > 1,
 	}
 	c.Threads, c.Quads, c.Operands = threads, quads, epilogue.Operands(g.Space)
 	c.TypeOut = kernel.TypeOf(g.Space, Out)
