@@ -34,6 +34,15 @@ func TestAwkwardShapesGetTheirKernels(t *testing.T) {
 	}
 }
 
+// Streamed a few rows at a time, b's lines would leave the core's cache before their next use, which takes three times as long.
+func TestThinPrefetchesWhatItsStepsWouldEvict(t *testing.T) {
+	t.Parallel()
+	const line = "case matmul --a 1x11x116x3x4x32 --b 116x4x11x3x32x131 --a-perm 2,4,1,3,0,5 --dtype bf16"
+	plan := must(must(bench.Parse("a case", line))[0].Plans(background, shared, knownDevice("h100")))[0]
+	require.Equal(t, "thin", plan.Choice)
+	require.Regexp(t, "_PREFETCHES=[1-9]", plan.Steps[0].Kernel.String())
+}
+
 // The batch is a's fastest axis. With a copy, it is b's too.
 func TestInterleavedMatrices(t *testing.T) {
 	t.Parallel()

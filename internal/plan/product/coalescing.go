@@ -13,8 +13,9 @@ const (
 	modelLanes     = 32
 	sharedBanks    = 32
 	cacheLineBytes = 128
-	burstBytes     = 64       // the least that its memory reads
-	cachedBytes    = 16 << 20 // of a factor, which its shared cache keeps while others stream through
+	coreCacheBytes = 192 << 10 // beside a little shared memory
+	burstBytes     = 64        // the least that its memory reads
+	cachedBytes    = 16 << 20  // of a factor, which its shared cache keeps while others stream through
 )
 
 // laneOffsets are the elements that a subgroup's threads reach in one access.

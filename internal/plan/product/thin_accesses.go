@@ -58,6 +58,25 @@ func (b *thinBox) findAccesses() {
 			b.accesses.prefetched[i] = inBox.pieceBytes / size
 		}
 	}
+	if b.accesses.prefetched[0] == 0 {
+		b.accesses.sectors[0] = max(b.accesses.sectors[0], b.sectorsIfEvicted())
+	}
+}
+
+// sectorsIfEvicted returns the sectors of A that a box's steps fetch, if each step evicts
+// what the one before left in the core's cache. It returns 0 if they all fit there.
+func (b *thinBox) sectorsIfEvicted() float64 {
+	stepRows := b.rowsInFlight * b.rowThreads
+	inStep := footprintOf(A, b.common.Factors[0].Size, b.extents(func(axis int) int {
+		if axis == b.m {
+			return stepRows
+		}
+		return b.extent(axis)
+	}))
+	if inStep.blocks(cacheLineBytes)*cacheLineBytes*float64(b.resident()) <= coreCacheBytes {
+		return 0
+	}
+	return inStep.sectors() * float64(space.CeilDiv(b.boxRows(), stepRows))
 }
 
 // isStreamed reports whether a factor is a fair share of the traffic, and lies forward from each box's first element.

@@ -13,8 +13,7 @@ import (
 func (b *thinBox) demand() cost.Demand {
 	d := b.common
 	d.Groups, d.Tiles, d.Depth, d.ShortestPart = b.groups(), b.series, b.terms, b.terms
-	const registersForPlaces = 24
-	d.Resident = residentGroups(b.workgroup(), b.terms*(b.columns+b.rowsInFlight)+2*b.columns+registersForPlaces, b.cells()*kernel.ChunkBytes)
+	d.Resident = b.resident()
 
 	// The counts are means over the workgroups along m.
 	mSize, boxRows := b.axis(b.m).Size, b.boxRows()
@@ -36,6 +35,13 @@ func (b *thinBox) demand() cost.Demand {
 	c.Stores = c.Stretches * float64(space.CeilDiv(b.stretch()/kernel.Quad+1, b.team()))
 	c.Partial = stretches * b.shareUnaligned()
 	return d
+}
+
+// resident returns how many workgroups a core runs at once.
+func (b *thinBox) resident() int {
+	const registersForPlaces = 24
+	registers := b.terms*(b.columns+b.rowsInFlight) + 2*b.columns + registersForPlaces
+	return residentGroups(b.workgroup(), registers, b.cells()*kernel.ChunkBytes)
 }
 
 // reads returns the loads of a factor, of which a thread takes so many lines, and a workgroup so many boxes.
