@@ -900,6 +900,7 @@ type GemmStrip struct {
 	Ragged    bool // the sum is shorter than BK, or a SHIFTED load could pass its end
 	InQuads   bool // rows start on multiples of 4
 	Lags      bool // without it, ACCESS_OUT is ALIGNED
+	Steps     int  // of FK terms; the slabs may have room for more
 }
 
 // Shader implements Constants.
@@ -937,6 +938,7 @@ func (c GemmStrip) Values() []Value {
 		boolValue("ROWS_SPAN", c.RowsSpan),
 		boolValue("SATURATE", c.Saturate),
 		boolValue("SPANS", c.Spans),
+		intValue("STEPS", c.Steps),
 		intValue("SUBGROUP", c.Subgroup),
 		intValue("SUM_RANK", c.SumRank),
 		intValue("THREADS", c.Threads),

@@ -18,6 +18,7 @@ layout(constant_id = 36) const int MOST_TILES = 2;    // that a workgroup takes,
 layout(constant_id = 37) const bool RAGGED = true;    // the sum is shorter than BK, or a SHIFTED load could pass its end
 layout(constant_id = 38) const bool IN_QUADS = false; // rows start on multiples of 4
 layout(constant_id = 39) const bool LAGS = false;     // without it, ACCESS_OUT is ALIGNED
+layout(constant_id = 41) const int STEPS = 1;         // of FK terms; the slabs may have room for more
 
 // A word of the stage holds a column of two rows. They are HALF apart, a multiple of a SECTOR, so they start equally far into one.
 const int SECTOR = 16, HALF = WM / 2;
@@ -30,7 +31,7 @@ shared uvec4 cells[LARGER(A_CELLS, B_CELLS + THREADS / SUBGROUP * STAGE_CELLS)];
 #include "include/tile_lines.glsl"
 #include "include/matrix_factors.glsl"
 
-const int STEPS = BK / FK, ROWS = WM / FM, PAIRS = ROWS / 2;
+const int ROWS = WM / FM, PAIRS = ROWS / 2;
 int top, stage; // the subgroup's first row, and the first cell of its stage
 FragmentA aFragments[ROWS * STEPS];
 

@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"testing"
@@ -52,6 +53,20 @@ func TestStripsWhoseRowsStartOnQuads(t *testing.T) {
 		for _, n := range []int{12, k.Block.N + 4, k.Tiles.Value*k.Block.N + 20} {
 			r.product(r.wholes(dtype, dense, 2, k.Block.M+3, 16), r.wholes(dtype, rowsAlongK, 2, 16, n), dtype, dense)
 			r.requireRan(k)
+		}
+	})
+}
+
+// A sum that is not whole fragments may leave steps of its slab unused.
+func TestStripsWithRoomToSpare(t *testing.T) {
+	eachStripType(t, func(r *rig, k product.Strip, dtype tensor.DType) {
+		for _, c := range []struct{ terms, room int }{{15, 32}, {16, 16}, {33, 64}} {
+			for _, layout := range []form{rowsAlongK, {guard: 65}} {
+				a, b := r.wholes(dtype, form{guard: 65}, 2, 19, c.terms), r.wholes(dtype, layout, 2, c.terms, k.Block.N+9)
+				r.product(a, b, dtype, dense)
+				r.requireRan(k)
+				require.Contains(r.t, r.ran.Steps[0].Kernel.String(), fmt.Sprintf(" BK=%d ", c.room))
+			}
 		}
 	})
 }

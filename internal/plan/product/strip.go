@@ -98,6 +98,15 @@ func (k Strip) ofLength(r *reading, mostTiles int) cost.Demand {
 	return d
 }
 
+// stripSlabDepth returns the terms that a slab has room for. Loads that are masked anyway
+// get room to spare, so that at least four threads load each line, and take two sectors of it at once.
+func stripSlabDepth(terms int) int {
+	if space.Divides(fragmentSide, terms) {
+		return terms
+	}
+	return space.RoundUp(terms, 2*fragmentSide)
+}
+
 // Setup implements Kernel.
 func (k Strip) Setup(t *launch.Target, problem Classified) (Setup, bool) {
 	g, r := problem.inStrips()
@@ -112,13 +121,14 @@ func (k Strip) Setup(t *launch.Target, problem Classified) (Setup, bool) {
 	if !fits {
 		return Setup{}, false
 	}
+	depth := stripSlabDepth(r.Terms)
 	isShifted := r.lies[0].access == shaders.Shifted || r.lies[1].access == shaders.Shifted
 	c := shaders.GemmStrip{
 		ProductConstants: g.constants(k.Block.M/k.Rows*t.Subgroup, g.exitQuads()), LanesConstants: kernel.Lanes(t),
 		MatrixConstants:     shaders.MatrixConstants{FM: fragment.M, FN: fragment.N, FK: fragment.K},
-		MatrixTileConstants: r.slabs(k.Block, demand.Depth, g.band(k.Block, k.Band)),
+		MatrixTileConstants: r.slabs(k.Block, depth, g.band(k.Block, k.Band)),
 
-		WM: k.Rows, MostTiles: max(k.Tiles.Value, 2), Ragged: r.Terms < demand.Depth || isShifted,
+		WM: k.Rows, MostTiles: max(k.Tiles.Value, 2), Steps: demand.Depth / fragment.K, Ragged: r.Terms < depth || isShifted,
 		InQuads: g.accessOut(1) == shaders.Aligned, Lags: !r.Tabulates && g.accessOut(kernel.SectorBytes/stripBytes/kernel.Quad) != shaders.Aligned,
 	}
 	s := g.tiled(c, launch.Sides{M: k.Block.M, N: demand.Tiles * k.Block.N}, 1, k.Hints)
