@@ -61,7 +61,7 @@ func TestInterleavedMatrices(t *testing.T) {
 // The largest operand holds short pieces of three matrices in turn: first the output, and then a. A further batch axis lies outside.
 func TestTilesOfInterleavedMatricesRunTogether(t *testing.T) {
 	eachTiledPath(t, func(t *testing.T, k launch.Candidate, dtype tensor.DType) {
-		r := forced(t, launch.Force{Kernel: k, Packing: launch.PackIfNeeded, Parts: 1})
+		r := forced(t, launch.Force{Kernel: k, Packing: launch.PackIfNeeded, Parts: 1, Interleave: true})
 		tile := k.Info().Tile
 		for _, factors := range [][2]twin{
 			{r.wholes(dtype, dense, 2, tile.M/2+1, 1, 3, 2, 5), r.wholes(dtype, dense, 2, 1, tile.N/3+1, 3, 5, 3)},
@@ -72,6 +72,17 @@ func TestTilesOfInterleavedMatricesRunTogether(t *testing.T) {
 			require.Contains(t, r.ran.Steps[0].Kernel.String(), " INTERLEAVED=1 ")
 		}
 	})
+}
+
+func TestOnlyLargeInterleavedMatricesRunTogether(t *testing.T) {
+	t.Parallel()
+	for line, constant := range map[string]string{
+		"matmul --a 65x1x40x2x96 --b 1x11x40x96x25 --dtype f16":     " INTERLEAVED=0 ",
+		"matmul --a 65x1x4000x2x96 --b 1x11x4000x96x25 --dtype f16": " INTERLEAVED=1 ",
+	} {
+		plan := must(must(bench.Parse("a case", "case "+line))[0].Plans(background, shared, knownDevice("h100")))[0]
+		require.Contains(t, plan.Steps[len(plan.Steps)-1].Kernel.String(), constant, line)
+	}
 }
 
 func TestWideStoresOfUnalignedRows(t *testing.T) {

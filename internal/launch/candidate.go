@@ -66,6 +66,8 @@ type Force struct {
 	Lines   LineOrder
 	Shader  *Shader         // replaces the kernel's SPIR-V
 	Further []shaders.Value // for constants that only that Shader has
+
+	Interleave bool // runs interleaved matrices together even where they fit in the cache
 }
 
 // Packing says whether a product copies its factors first. Sweeps hold these numbers.

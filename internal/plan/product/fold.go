@@ -24,14 +24,18 @@ func span(p Product, sums reduction.Operator, s space.Space, order launch.LineOr
 		return takeInnermost(free, factor, order)
 	})
 	g.inTiles, g.spans = true, true
-	return g.interleave()
+	return g
 }
 
 // interleave has neighbouring matrices run together if the largest operand holds them in short, alternating pieces.
 // Otherwise each of them would read or write a part of the same sectors, too far apart in time for the cache to help.
-func (g Gemm) interleave() Gemm {
+// An operand that stays in the cache gains nothing for the further pipeline, so it is left alone unless that is forced.
+func (g Gemm) interleave(isForced bool) Gemm {
 	const longestPieceBytes = 2 * cacheLineBytes
 	largest := slices.MaxFunc([]int{Out, A, B}, func(a, b int) int { return cmp.Compare(g.bytesOf(a), g.bytesOf(b)) })
+	if g.bytesOf(largest) <= cachedBytes && !isForced {
+		return g
+	}
 	nearest, step, withinMatrix := space.None, longestPieceBytes/space.SizeOf(g.dtype(largest)), 0
 	for axis, a := range g.Axes {
 		switch stride := space.Abs(a.Strides[largest]); {

@@ -62,12 +62,13 @@ func (pl planner) plan(p Product, s space.Space) error {
 
 // choose returns the kernel, and the order of the lines, with the best estimate.
 func (pl planner) choose(p Product, s space.Space) (*choice, error) {
-	folded, spanning := fold(p, pl.sums, s), span(p, pl.sums, s, pl.order)
+	inOrder := func(order launch.LineOrder) Gemm { return span(p, pl.sums, s, order).interleave(pl.Force().Interleave) }
+	folded, spanning := fold(p, pl.sums, s), inOrder(pl.order)
 	c, err := pl.chooseInOrder(folded, spanning, pl.order)
 	if c == nil || pl.kernel != nil || pl.order != launch.LinesAsPays || !isEstimated(pl.Target, &c.Work.demand) {
 		return c, err
 	}
-	reordered := span(p, pl.sums, s, launch.LinesAsInOutput)
+	reordered := inOrder(launch.LinesAsInOutput)
 	if slices.Equal(reordered.Axes, spanning.Axes) {
 		return c, nil
 	}
