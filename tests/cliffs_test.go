@@ -15,6 +15,12 @@ import (
 	"github.com/vktensor/vktensor/tools/bench"
 )
 
+// planOfLine returns a known device's own plan for a line of a benchmark suite, given without its name.
+func planOfLine(device, line string) *launch.Plan {
+	c := must(bench.Parse("a case", "case "+line))[0]
+	return must(c.Plans(background, shared, knownDevice(device)))[0].Plan
+}
+
 // Each of these runs several times slower on the kernel that a simpler rule would give it.
 func TestAwkwardShapesGetTheirKernels(t *testing.T) {
 	t.Parallel()
@@ -29,16 +35,14 @@ func TestAwkwardShapesGetTheirKernels(t *testing.T) {
 		{"lavapipe-22", "matmul --a 4x1x8x1x3x3 --b 1x4x1x2000x3x1", "direct"},
 		{"lavapipe-26", "matmul --a 4x1x8x1x3x3 --b 1x4x1x2000x3x1", "direct"},
 	} {
-		plans := must(must(bench.Parse("a case", "case "+c.line))[0].Plans(background, shared, knownDevice(c.device)))
-		require.Equal(t, c.kernel, plans[0].Choice, c.line)
+		require.Equal(t, c.kernel, planOfLine(c.device, c.line).Choice, c.line)
 	}
 }
 
 // Streamed a few rows at a time, b's lines would leave the core's cache before their next use, which takes three times as long.
 func TestThinPrefetchesWhatItsStepsWouldEvict(t *testing.T) {
 	t.Parallel()
-	const line = "case matmul --a 1x11x116x3x4x32 --b 116x4x11x3x32x131 --a-perm 2,4,1,3,0,5 --dtype bf16"
-	plan := must(must(bench.Parse("a case", line))[0].Plans(background, shared, knownDevice("h100")))[0]
+	plan := planOfLine("h100", "matmul --a 1x11x116x3x4x32 --b 116x4x11x3x32x131 --a-perm 2,4,1,3,0,5 --dtype bf16")
 	require.Equal(t, "thin", plan.Choice)
 	require.Regexp(t, "_PREFETCHES=[1-9]", plan.Steps[0].Kernel.String())
 }
@@ -80,7 +84,7 @@ func TestOnlyLargeInterleavedMatricesRunTogether(t *testing.T) {
 		"matmul --a 65x1x40x2x96 --b 1x11x40x96x25 --dtype f16":     " INTERLEAVED=0 ",
 		"matmul --a 65x1x4000x2x96 --b 1x11x4000x96x25 --dtype f16": " INTERLEAVED=1 ",
 	} {
-		plan := must(must(bench.Parse("a case", "case "+line))[0].Plans(background, shared, knownDevice("h100")))[0]
+		plan := planOfLine("h100", line)
 		require.Contains(t, plan.Steps[len(plan.Steps)-1].Kernel.String(), constant, line)
 	}
 }
